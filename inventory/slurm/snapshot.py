@@ -1,0 +1,175 @@
+"""One reading of a cluster, the same whichever source it came from.
+
+Snapshots are stored as JSON, so a field added here needs a default.
+Times are seconds since the epoch, memory is MiB, and None in a limit means there is none.
+"""
+
+from dataclasses import dataclass, field
+
+Tres = dict[str, int]
+"""Amounts by Slurm's TRES name: cpu, mem (MiB), node, gres/gpu, gres/gpu:TYPE."""
+
+
+@dataclass(frozen=True, slots=True)
+class GpuCount:
+    gres_type: str
+    """Empty for untyped GRES."""
+    total: int
+    used: int | None
+    """Held whole or by shards. None when Slurm does not say."""
+
+
+@dataclass(frozen=True, slots=True)
+class NodeReading:
+    name: str
+    state: tuple[str, ...]
+    """The base state, then its flags in alphabetical order."""
+    cpus: int
+    """Without specialised cores."""
+    cpus_allocated: int
+    memory_mib: int
+    memory_allocated_mib: int
+    memory_reserved_mib: int = 0
+    os_free_mib: int | None = None
+    cpu_load: float | None = None
+    cpus_per_core: int = 1
+    cores_per_socket: int = 1
+    features: tuple[str, ...] = ()
+    partitions: tuple[str, ...] = ()
+    gpus: tuple[GpuCount, ...] = ()
+    gpus_used: int | None = 0
+    """Can be known even when the use of each type is not."""
+    reason: str = ""
+    owned: bool = False
+    """One user has the node to themselves."""
+
+
+@dataclass(frozen=True, slots=True)
+class PartitionReading:
+    name: str
+    state: str = "UP"
+    nodes: str = ""
+    """A host list. It can name nodes that the node listing hides."""
+    hidden: bool = False
+    root_only: bool = False
+    needs_reservation: bool = False
+    whole_node: bool = False
+    preempts: bool = False
+    priority_tier: int = 1
+    allow_groups: tuple[str, ...] = ()
+    """Empty when all are allowed, as in the other allow lists."""
+    allow_accounts: tuple[str, ...] = ()
+    deny_accounts: tuple[str, ...] = ()
+    allow_qos: tuple[str, ...] = ()
+    deny_qos: tuple[str, ...] = ()
+    qos: str = ""
+    max_minutes: int | None = None
+    min_nodes: int = 0
+    max_nodes: int | None = None
+    max_cpus_per_node: int | None = None
+    max_mem_per_cpu: int | None = None
+    max_mem_per_node: int | None = None
+    default_cpus_per_gpu: int | None = None
+    default_mem_per_gpu: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reservation:
+    name: str
+    start: int
+    end: int
+    nodes: str
+    """A host list."""
+    maintenance: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Holding:
+    """What a running job holds on each of some nodes."""
+
+    nodes: str
+    """A host list."""
+    cpus: int
+    memory_mib: int
+    gpus: tuple[tuple[str, int], ...] = ()
+    """Pairs of GRES type and count."""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A running or pending job. Its GPUs, CPUs and memory are for each node."""
+
+    id: int
+    pending: bool
+    user: str = ""
+    name: str = ""
+    reason: str = ""
+    partitions: tuple[str, ...] = ()
+    priority: int = 0
+    array_id: int | None = None
+    array_tasks: str = ""
+    """As Slurm prints them: `7`, or `1-20%4` for the tasks still pending."""
+    minutes: int | None = None
+    start: int | None = None
+    """For a pending job, when the scheduler expects to start it."""
+    end: int | None = None
+    nodes: int = 1
+    gpus: int = 0
+    gres_type: str = ""
+    cpus: int = 1
+    memory_mib: int = 0
+    constraint: str = ""
+    required_nodes: str = ""
+    excluded_nodes: str = ""
+    planned_nodes: str = ""
+    """The host list that the backfill scheduler keeps for this pending job."""
+    in_reservation: bool = False
+    holdings: tuple[Holding, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Qos:
+    name: str
+    max_minutes: int | None = None
+    min_per_job: Tres = field(default_factory=dict)
+    max_per_job: Tres = field(default_factory=dict)
+    max_per_node: Tres = field(default_factory=dict)
+    max_per_user: Tres = field(default_factory=dict)
+    max_per_account: Tres = field(default_factory=dict)
+    max_in_total: Tres = field(default_factory=dict)
+    used_in_total: Tres = field(default_factory=dict)
+    """Only for the names in `max_in_total`."""
+
+
+@dataclass(frozen=True, slots=True)
+class SlurmConfig:
+    """The parts of slurm.conf that decide what a request gets. The defaults are the usual set-up."""
+
+    version: str = ""
+    tracks_memory: bool = True
+    allocates: str = "core"
+    """The smallest unit a job gets: `core`, `socket` or `node`."""
+    backfills: bool = True
+    max_mem_per_cpu: int | None = None
+    max_mem_per_node: int | None = None
+    private_data: tuple[str, ...] = ()
+    """Lower case, such as `jobs` or `reservations`."""
+
+
+@dataclass(frozen=True, slots=True)
+class UnreadableNode:
+    name: str
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    nodes: tuple[NodeReading, ...]
+    unreadable: tuple[UnreadableNode, ...] = ()
+    partitions: tuple[PartitionReading, ...] = ()
+    reservations: tuple[Reservation, ...] = ()
+    jobs: tuple[Job, ...] | None = None
+    """None when the source has no queue to give."""
+    qos: tuple[Qos, ...] = ()
+    """Only where Slurm enforces limits."""
+    config: SlurmConfig = SlurmConfig()
