@@ -39,6 +39,8 @@ class NodeReading:
     gpus: tuple[GpuCount, ...] = ()
     gpus_used: int | None = 0
     """Can be known even when the use of each type is not."""
+    sharing_unknown: bool = False
+    """Shards or MPS may be holding GPUs that `gpus_used` leaves out."""
     reason: str = ""
     owned: bool = False
     """One user has the node to themselves."""

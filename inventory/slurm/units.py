@@ -1,0 +1,58 @@
+"""Slurm's spellings of sizes, durations and lists."""
+
+import math
+import re
+
+from inventory.slurm.errors import SlurmError, excerpt
+from inventory.slurm.snapshot import Tres
+
+_SIZE = re.compile(r"([0-9]{1,15}(?:\.[0-9]{1,9})?)([KMGTP]?)")
+_DURATION = re.compile(r"(?:([0-9]{1,6})-)?([0-9]{1,9})(?::([0-9]{1,4}))?(?::([0-9]{1,4}))?")
+_NOTHING = ("", "(null)", "N/A", "None", "NONE")
+
+
+def parse_mib(text: str) -> int:
+    """Read `4096`, `62.50G` or `1T`."""
+    match = _SIZE.fullmatch(text)
+    if not match:
+        raise SlurmError(f'"{excerpt(text)}" is not a size')
+    return round(float(match[1]) * 1024.0 ** ("KMGTP".index(match[2] or "M") - 1))
+
+
+def parse_tres(text: str) -> Tres:
+    """Read `cpu=8,mem=62.50G,gres/gpu=2`, passing over entries that are not amounts."""
+    amounts = {}
+    for entry in text.split(","):
+        name, _, value = entry.rpartition("=")
+        if name and (match := _SIZE.fullmatch(value)):
+            scale = 1024 ** " KMGTP".index(match[2] or " ")
+            amounts[name] = parse_mib(value) if name == "mem" else round(float(match[1]) * scale)
+    return amounts
+
+
+def parse_minutes(text: str) -> int | None:
+    """Read `M`, `M:S`, `H:M:S`, `D-H`, `D-H:M` or `D-H:M:S`; None if it is none of them."""
+    match = _DURATION.fullmatch(text)
+    if not match:
+        return None
+    days, *clock = match.groups()
+    parts = [int(part) for part in clock if part is not None]
+    if days is None and len(parts) < 3:
+        parts.insert(0, 0)
+    hours, minutes, seconds = [*parts, 0, 0][:3]
+    return (int(days or 0) * 24 + hours) * 60 + minutes + math.ceil(seconds / 60)
+
+
+def format_minutes(minutes: int) -> str:
+    """Write a duration as `--time` takes it."""
+    days, rest = divmod(minutes, 24 * 60)
+    clock = f"{rest // 60:02}:{rest % 60:02}:00"
+    return f"{days}-{clock}" if days else clock
+
+
+def optional_text(text: str) -> str:
+    return "" if text in _NOTHING else text
+
+
+def parse_list(text: str) -> tuple[str, ...]:
+    return tuple(item for item in optional_text(text).split(",") if item)
