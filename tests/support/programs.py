@@ -1,0 +1,139 @@
+"""Find, start, wait for and stop the real programs that tests run against."""
+
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import pytest
+
+T = TypeVar("T")
+
+SLURM_CLIENTS = ("sacct", "sacctmgr", "salloc", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun")
+
+# A program that is not listed comes in the package of its own name.
+DEBIAN_PACKAGES = {
+    **dict.fromkeys(SLURM_CLIENTS, "slurm-client"),
+    "initdb": "postgresql",
+    "mariadbd": "mariadb-server",
+    "munged": "munge",
+    "pg_isready": "postgresql",
+    "postgres": "postgresql",
+    "setpriv": "util-linux",
+}
+
+_ports_given: set[int] = set()
+
+
+def search_path() -> str:
+    postgres = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+    return os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", *map(str, postgres)])
+
+
+def require(*programs: str) -> str:
+    """Return the first program's path, or skip the test if any is missing."""
+    found = {program: shutil.which(program, path=search_path()) for program in programs}
+    if missing := [program for program, path in found.items() if path is None]:
+        packages = sorted({DEBIAN_PACKAGES.get(program, program) for program in missing})
+        message = f"needs {', '.join(missing)}: apt-get install {' '.join(packages)}"
+        if os.environ.get("GPU_PORTAL_TEST_REQUIRE_PROGRAMS") == "1":
+            pytest.fail(message, pytrace=False)
+        pytest.skip(message)
+    return str(found[programs[0]])
+
+
+def free_port() -> int:
+    # Below the range that Linux gives to outgoing connections, so that none of those
+    # can take the port before the server binds it.
+    while True:
+        port = 15000 + secrets.randbelow(17000)
+        if port in _ports_given:
+            continue
+        with socket.socket() as probe:
+            try:
+                probe.bind(("127.0.0.1", port))
+            except OSError:
+                continue
+        _ports_given.add(port)
+        return port
+
+
+def accepts_connections(port: int, address: str = "127.0.0.1") -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((address, port)) == 0
+
+
+def wait_for(what: str, predicate: Callable[[], T | None], seconds: float = 60) -> T:
+    deadline = time.monotonic() + seconds
+    while not (value := predicate()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds:g} s for {what}")
+        time.sleep(0.1)
+    return value
+
+
+def unprivileged_prefix() -> list[str]:
+    """What to put before a command so that it does not run as root."""
+    if os.geteuid() != 0:
+        return []
+    return [require("setpriv"), "--reuid=nobody", "--regid=65534", "--clear-groups"]
+
+
+@dataclass(frozen=True)
+class Daemon:
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    def wait_until(self, ready: Callable[[], object]) -> None:
+        """Fail with the end of the log, and at once if the program has exited."""
+        try:
+            wait_for(self.log.stem, lambda: self.process.poll() is not None or ready())
+        except TimeoutError as error:
+            raise TimeoutError(f"{error}:\n{self._last_words()}") from None
+        if self.process.poll() is not None:
+            raise RuntimeError(f"{self.log.stem} exited at start-up:\n{self._last_words()}")
+
+    def ask_to_stop(self, stop_signal: signal.Signals = signal.SIGTERM) -> None:
+        self.process.send_signal(stop_signal)
+        self.process.send_signal(signal.SIGCONT)  # a test may have frozen it
+
+    def _last_words(self) -> str:
+        return self.log.read_text(errors="replace")[-2000:]
+
+
+@contextmanager
+def daemon(
+    command: Sequence[str],
+    log: Path,
+    env: Mapping[str, str] | None = None,
+    stop_signal: signal.Signals = signal.SIGTERM,
+) -> Iterator[Daemon]:
+    """Run a program that stays in the foreground, so that it is our child and its pid is certain."""
+    with log.open("ab") as output:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            env=env,
+            cwd=log.parent,
+            start_new_session=True,  # so that Ctrl-C leaves it to be stopped in order
+        )
+    running = Daemon(process, log)
+    try:
+        yield running
+    finally:
+        running.ask_to_stop(stop_signal)
+        try:
+            process.wait(15)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
