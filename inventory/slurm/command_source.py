@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from inventory.slurm.errors import SlurmError, excerpt
-from inventory.slurm.snapshot import Snapshot
+from inventory.slurm.snapshot import Qos, Snapshot
 from inventory.slurm.text_jobs import parse_jobs
-from inventory.slurm.text_limits import enforces_limits, parse_config, parse_qos
+from inventory.slurm.text_limits import enforces_limits, parse_config, parse_qos, with_definitions
 from inventory.slurm.text_nodes import parse_nodes
 from inventory.slurm.text_partitions import parse_partitions
 from inventory.slurm.text_reservations import parse_reservations
@@ -25,6 +25,7 @@ CALLS = {
     "partitions": ("scontrol", "-a", "show", "partition"),
     "reservations": ("scontrol", "show", "reservation"),
     "qos": ("scontrol", "show", "assoc_mgr", "flags=qos"),
+    "qos_definitions": ("sacctmgr", "-nP", "show", "qos", "format=Name,MaxTRESPU,MaxTRESPA"),
     "jobs": ("scontrol", "-a", "-d", "show", "job"),
     "nodes": ("scontrol", "-a", "-d", "show", "node"),
 }
@@ -35,7 +36,13 @@ def read_listings(listing: Callable[[str], str], now: datetime) -> Snapshot:
     config = listing("config")
     partitions = parse_partitions(listing("partitions"))
     reservations = parse_reservations(listing("reservations"), now)
-    qos = parse_qos(listing("qos")) if enforces_limits(config) else ()
+    qos: tuple[Qos, ...] = ()
+    if enforces_limits(config):
+        qos = parse_qos(listing("qos"))
+        # The controller shows a per-user limit only once someone has a job under it. The accounting
+        # database always does, but it need not be reachable from here.
+        with suppress(SlurmError):
+            qos = with_definitions(qos, listing("qos_definitions"))
     # Nodes come last: a job that starts between the two calls then counts twice rather than not at all.
     jobs, nodes = listing("jobs"), listing("nodes")
     return Snapshot(
@@ -53,7 +60,14 @@ class CommandSource:
 
     def read(self) -> Snapshot:
         deadline = time.monotonic() + self.timeout
-        return read_listings(lambda name: self.run(CALLS[name], deadline)[0], datetime.now(UTC))
+
+        def listing(name: str) -> str:
+            # The optional call may not use up the time of those that follow.
+            optional = name == "qos_definitions"
+            limit = min(deadline, time.monotonic() + self.timeout / 5) if optional else deadline
+            return self.run(CALLS[name], limit)[0]
+
+        return read_listings(listing, datetime.now(UTC))
 
     def run(self, command: tuple[str, ...], deadline: float, stdin: bytes = b"") -> tuple[str, str]:
         """Return the command's output and its error output."""
@@ -91,7 +105,7 @@ class CommandSource:
 
 def _communicate(process: subprocess.Popen[bytes], stdin: bytes, deadline: float) -> tuple[str, str]:
     """Like Popen.communicate, which has no limit on the size of the output."""
-    assert process.stdin and process.stdout and process.stderr
+    assert process.stdin and process.stdout and process.stderr  # noqa: PT018 (narrows the types)
     with suppress(BrokenPipeError), process.stdin:
         process.stdin.write(stdin)
     received = {process.stdout.fileno(): bytearray(), process.stderr.fileno(): bytearray()}

@@ -1,6 +1,7 @@
-"""`scontrol show config` and `scontrol show assoc_mgr flags=qos`."""
+"""Slurm's configuration and its QOS limits."""
 
 import re
+from dataclasses import replace
 
 from inventory.slurm.errors import SlurmError, excerpt
 from inventory.slurm.snapshot import Qos, SlurmConfig, Tres
@@ -61,4 +62,16 @@ def _qos(record: str) -> Qos:
         max_per_account=limits("MaxTRESPA"),
         max_in_total=limits("GrpTRES"),
         used_in_total={name: int(used) for name, _, used in _LIMIT_AND_USE.findall(value("GrpTRES"))},
+    )
+
+
+def with_definitions(qos: tuple[Qos, ...], text: str) -> tuple[Qos, ...]:
+    """Add the limits in sacctmgr's rows of `Name|MaxTRESPU|MaxTRESPA`."""
+    rows = (line.split("|") for line in text.splitlines())
+    defined = {row[0]: (parse_tres(row[1]), parse_tres(row[2])) for row in rows if len(row) == 3}
+    return tuple(
+        replace(each, max_per_user=defined[each.name][0], max_per_account=defined[each.name][1])
+        if each.name in defined
+        else each
+        for each in qos
     )
