@@ -1,0 +1,16 @@
+"""Card facts as data, and the way from a GRES name, a feature or a typed name to a card."""
+
+from inventory.catalog.cards import CatalogCard, all_cards, by_slug
+from inventory.catalog.identification import Identification, identify
+from inventory.catalog.resolution import CatalogError, UnknownModel, resolve
+
+__all__ = [
+    "CatalogCard",
+    "CatalogError",
+    "Identification",
+    "UnknownModel",
+    "all_cards",
+    "by_slug",
+    "identify",
+    "resolve",
+]

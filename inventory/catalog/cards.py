@@ -1,0 +1,120 @@
+"""The cards of cards.csv and the MIG slices of mig.csv.
+
+Variants of one model and size (PCIe, SXM) share a row, which holds the lowest of their figures.
+Figures are for one device as Slurm counts it, so half of an MI250. Slugs are stored in databases
+and URLs: never change one.
+
+The columns of cards.csv that are not fields of a card:
+
+    board_gb            the size on the box, where a board shows as several devices
+    mig_slices          the compute slices that MIG divides the card into
+    names               what it is called, without brand words; a name on several rows is ambiguous
+    names_needing_size  names it shares with cards that the catalog lacks
+"""
+
+import csv
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+
+
+@dataclass(frozen=True, slots=True)
+class CatalogCard:
+    slug: str
+    model: str
+    """Short, and without the size: both V100s are "V100"."""
+    vendor: str
+    architecture: str
+    compute_capability: str
+    """Empty for AMD."""
+    nominal_gb: int
+    vram_mib: int
+    """What the driver reports, which is often less than the nominal size."""
+    fp32_tflops: float
+    fp64_tflops: float
+    is_mig: bool
+
+
+Cards = tuple[CatalogCard, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A card, with what only the matching of names needs to know about it."""
+
+    card: CatalogCard
+    names: tuple[str, ...] = ()
+    names_needing_size: tuple[str, ...] = ()
+    board_gb: int | None = None
+    mig_slices: int = 0
+    profile: str = ""
+    parents: Cards = ()
+
+
+@cache
+def all_cards() -> Cards:
+    return tuple(entry.card for entry in entries().values())
+
+
+def by_slug(slug: str) -> CatalogCard | None:
+    entry = entries().get(slug)
+    return entry.card if entry else None
+
+
+def entry_of(card: CatalogCard) -> Entry:
+    return entries()[card.slug]
+
+
+@cache
+def entries() -> dict[str, Entry]:
+    whole = {row["slug"]: _whole_card(row) for row in _rows("cards.csv")}
+    return whole | {row["slug"]: _mig_slice(row, whole) for row in _rows("mig.csv")}
+
+
+def _whole_card(row: dict[str, str]) -> Entry:
+    card = CatalogCard(
+        slug=row["slug"],
+        model=row["model"],
+        vendor=row["vendor"],
+        architecture=row["architecture"],
+        compute_capability=row["compute_capability"],
+        nominal_gb=int(row["nominal_gb"]),
+        vram_mib=int(row["vram_mib"]),
+        fp32_tflops=float(row["fp32_tflops"]),
+        fp64_tflops=float(row["fp64_tflops"]),
+        is_mig=False,
+    )
+    return Entry(
+        card,
+        names=_listed(row["names"]),
+        names_needing_size=_listed(row["names_needing_size"]),
+        board_gb=int(row["board_gb"]) if row["board_gb"] else None,
+        mig_slices=int(row["mig_slices"] or 0),
+    )
+
+
+def _mig_slice(row: dict[str, str], whole: dict[str, Entry]) -> Entry:
+    parents = tuple(whole[slug].card for slug in _listed(row["parents"]))
+    parent = parents[0]
+    compute_slices, gb = row["profile"].removesuffix("gb").split("g.")
+    share = int(compute_slices) / whole[parent.slug].mig_slices
+    card = replace(
+        parent,
+        slug=row["slug"],
+        model=f"{parent.model} MIG {row['profile']}",
+        nominal_gb=int(gb),
+        vram_mib=int(row["vram_mib"]),
+        fp32_tflops=round(parent.fp32_tflops * share, 2),
+        fp64_tflops=round(parent.fp64_tflops * share, 2),
+        is_mig=True,
+    )
+    return Entry(card, profile=row["profile"], parents=parents)
+
+
+def _rows(file_name: str) -> list[dict[str, str]]:
+    text = files("inventory.catalog").joinpath(file_name).read_text(encoding="utf-8")
+    return list(csv.DictReader(text.splitlines()))
+
+
+def _listed(cell: str) -> tuple[str, ...]:
+    return tuple(cell.split(";")) if cell else ()

@@ -1,0 +1,86 @@
+"""What a node's features say about its GPUs.
+
+A feature counts only if all of it is about a GPU: "rack-a10" and "mem256gb" say nothing.
+"""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+
+from inventory.catalog import facts
+from inventory.catalog.cards import Cards, entry_of
+from inventory.catalog.names import MAX_NAME_LENGTH, normalised, read_name
+
+_SIZE = re.compile(
+    r"(?P<label>(?:[0-9]+x)?gpu-?(?:mem(?:ory)?|v?ram)?|gmem|vram|hbm)?-?"
+    rf"(?P<number>{facts.SIZE_NUMBER})-?(?P<unit>{facts.SIZE_UNIT})?(?P<suffix>-?(?:gpu|vram))?"
+)
+_COMPUTE_CAPABILITY = re.compile(r"(?:gpu-?|cuda-?)?(?:cc|sm|compute-?capability)-?(.+)")
+_ARCHITECTURE = re.compile(rf"(?:nvidia-?|gpu-?)?(?:(?:arch|gen)-)?({facts.ARCHITECTURE})(?:-?lovelace)?")
+_MODEL_LABEL = re.compile(r"^gpu-?(?:sku|model|type|name)-")
+_MIG_MODE = re.compile(r"(?:gpu-?)?mig(?:-?(?:enabled|on))?")
+_ANY_CONSUMER_MODEL = re.compile(r"[rg]tx-?[a-z]?[0-9]{3,4}")
+
+
+class Kind(Enum):
+    MODEL = auto()
+    SIZE = auto()
+    COMPUTE_CAPABILITY = auto()
+    ARCHITECTURE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Hint:
+    kind: Kind
+    gb: float = 0
+    word: str = ""
+    cards: Cards = ()
+    is_weak: bool = False
+    """It cannot stand alone: "32gb" may be host memory, "gpu8" a count, "m40" another size."""
+
+    def select(self, cards: Cards) -> Cards:
+        """Those of the cards that the feature may be describing."""
+        match self.kind:
+            case Kind.MODEL:
+                return tuple(card for card in cards if card in self.cards)
+            case Kind.SIZE:
+                return facts.of_size(cards, self.gb)
+            case Kind.COMPUTE_CAPABILITY:
+                return facts.of_compute_capability(cards, self.word)
+            case Kind.ARCHITECTURE:
+                return facts.of_architecture(cards, self.word)
+
+
+@lru_cache(maxsize=16384)
+def read_feature(feature: str) -> Hint | None:
+    if len(feature) > MAX_NAME_LENGTH:
+        return None
+    text = normalised(feature)
+    # "gpu-3090" is a model, not a size.
+    if (size := _SIZE.fullmatch(text)) and not (size["label"] and read_name(text).cards):
+        is_labelled = bool(size["label"] or size["suffix"])
+        if is_labelled or size["unit"]:
+            gb = facts.in_gb(size["number"], size["unit"])
+            return Hint(Kind.SIZE, gb=gb, is_weak=not (is_labelled and size["unit"]))
+        return None  # A bare number is more often a CPU model than a GeForce.
+    if capability := _COMPUTE_CAPABILITY.fullmatch(text):
+        version = facts.read_compute_capability(capability[1])
+        return Hint(Kind.COMPUTE_CAPABILITY, word=version) if version else None
+    if architecture := _ARCHITECTURE.fullmatch(text):
+        return Hint(Kind.ARCHITECTURE, word=architecture[1])
+    name = read_name(_MODEL_LABEL.sub("", text))
+    if not name.cards:
+        return None
+    return Hint(Kind.MODEL, cards=name.cards, is_weak=name.needs_size and not name.sizes_gb)
+
+
+def casts_doubt(feature: str, cards: Cards) -> bool:
+    """Whether a feature that could not be read says the GPUs may be other than these cards."""
+    if read_feature(feature):
+        return False
+    text = _MODEL_LABEL.sub("", normalised(feature))
+    if _MIG_MODE.fullmatch(text):
+        return any(entry_of(card).mig_slices for card in cards)
+    resembles_them = not set(cards).isdisjoint(read_name(text).family)
+    return not text.isdigit() and (resembles_them or bool(_ANY_CONSUMER_MODEL.match(text)))
