@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from inventory.slurm.gres import count_indices, gpus_by_type, parse_gres
 from inventory.slurm.snapshot import Job
 
+HOLDS_RESOURCES = ("RUNNING", "CONFIGURING", "COMPLETING", "SUSPENDED")
+
 
 @dataclass(frozen=True, slots=True)
 class GpuRequest:

@@ -9,7 +9,7 @@ from datetime import datetime
 from inventory.slurm import hostlist
 from inventory.slurm.errors import SlurmError
 from inventory.slurm.gres import count_indices
-from inventory.slurm.job_shape import gpu_request, held_gpus
+from inventory.slurm.job_shape import HOLDS_RESOURCES, gpu_request, held_gpus
 from inventory.slurm.snapshot import Holding, Job
 from inventory.slurm.text_records import listing, optional_number
 from inventory.slurm.timestamps import parse_timestamp
@@ -17,7 +17,6 @@ from inventory.slurm.units import optional_text, parse_list, parse_mib, parse_mi
 
 _OWNER = re.compile(r" UserId=([^\s(]*)\(\d+\) GroupId=")
 _HOLDING = re.compile(r" Nodes=(\S+) CPU_IDs=(\S*) Mem=(\d{1,15})(?: GRES(?:_IDX)?=(\S*))?")
-_HOLDS_RESOURCES = ("RUNNING", "CONFIGURING", "COMPLETING", "SUSPENDED")
 
 
 def parse_jobs(text: str, now: datetime) -> tuple[Job, ...]:
@@ -60,13 +59,14 @@ def _job(head: str, user: str, body: str, now: datetime) -> Job | None:
     state = _value(body, " JobState=")
     ids, _, name = head.partition(" JobName=")
     job_id = optional_number(_value(ids, "JobId="))
-    if job_id is None or (state != "PENDING" and state not in _HOLDS_RESOURCES):
+    if job_id is None or (state != "PENDING" and state not in HOLDS_RESOURCES):
         return None
     # The command, the paths and the comment are the user's own text; the TresPer... keys follow them.
     facts, _, tail = body.partition(" Command=")
     tail = tail[max(tail.find(" TresPer"), 0) :]
     nodes = optional_number(_value(facts, " NumNodes=").partition("-")[0]) or 1
     tres = parse_tres(_value(facts, " ReqTRES=") or _value(facts, " TRES="))
+    tres |= parse_tres(_value(facts, " AllocTRES="))
     request = gpu_request(
         per_node=_value(tail, " TresPerNode="),
         per_job=_value(tail, " TresPerJob="),
