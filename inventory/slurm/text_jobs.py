@@ -15,7 +15,7 @@ from inventory.slurm.text_records import listing, optional_number
 from inventory.slurm.timestamps import parse_timestamp
 from inventory.slurm.units import optional_text, parse_list, parse_mib, parse_minutes, parse_tres
 
-_OWNER = re.compile(r" UserId=([^\s(]*)\(\d+\) GroupId=")
+_OWNER = re.compile(r" UserId=([^\s(]*)(?:\(\d+\))? GroupId=")
 _HOLDING = re.compile(r" Nodes=(\S+) CPU_IDs=(\S*) Mem=(\d{1,15})(?: GRES(?:_IDX)?=(\S*))?")
 
 

@@ -1,0 +1,151 @@
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from inventory.picture import access, buckets
+from inventory.picture.counts import add_up
+from inventory.picture.curated import CardFacts, Curated, PartitionPolicy, unidentified_card
+from inventory.picture.parts import CardView, Demand, GroupView, NodeView, PartitionView, Picture, Queue
+from inventory.picture.queue import build_queue
+from inventory.slurm import hostlist
+from inventory.slurm.snapshot import NodeReading, PartitionReading, Reservation, Snapshot
+
+_NO_POLICY = PartitionPolicy()
+
+
+def build_picture(snapshot: Snapshot, curated: Curated, now: float) -> Picture:
+    readings = all_partitions(snapshot)
+    policies = {name: curated.policies.get(name, _NO_POLICY) for name in readings}
+    open_to_all = {
+        name
+        for name, each in readings.items()
+        if each.state == "UP" and access.is_public(each, policies[name])
+    }
+    coming = sorted((each for each in snapshot.reservations if each.end > now), key=lambda each: each.start)
+    reserved: defaultdict[str, list[Reservation]] = defaultdict(list)
+    for reservation in coming:
+        for name in hostlist.expand(reservation.nodes):
+            reserved[name].append(reservation)
+    nodes = {
+        node.name: _node(node, snapshot, curated, open_to_all, tuple(reserved.get(node.name, ())), now)
+        for node in sorted(snapshot.nodes, key=lambda node: natural_order(node.name))
+    }
+    members: defaultdict[str, list[NodeView]] = defaultdict(list)
+    for view in nodes.values():
+        for name in view.reading.partitions:
+            members[name].append(view)
+    partitions = {
+        name: _partition(each, policies[name], members[name], nodes) for name, each in readings.items()
+    }
+    gpu_nodes = tuple(node for node in nodes.values() if node.groups)
+    queue = build_queue(snapshot, gpu_nodes, partitions, now)
+    changes = [
+        moment for each in coming for moment in (each.start - buckets.RESERVATION_LEAD_SECONDS, each.end)
+    ]
+    return Picture(
+        nodes=nodes,
+        gpu_nodes=gpu_nodes,
+        partitions=partitions,
+        cards=_cards(gpu_nodes, queue),
+        totals=add_up(node.counts for node in gpu_nodes),
+        queue=queue,
+        qos={qos.name: qos for qos in snapshot.qos},
+        config=snapshot.config,
+        unreadable=snapshot.unreadable,
+        valid_until=min((moment for moment in changes if moment > now), default=math.inf),
+    )
+
+
+def all_partitions(snapshot: Snapshot) -> dict[str, PartitionReading]:
+    """Those Slurm described, and those known only from a node: up, public and unlimited."""
+    described = {partition.name: partition for partition in snapshot.partitions}
+    named = {name for node in snapshot.nodes for name in node.partitions}
+    return {name: described.get(name) or PartitionReading(name) for name in sorted(named.union(described))}
+
+
+def natural_order(name: str) -> str:
+    """A key that puts gpu9 before gpu10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), name)
+
+
+def _node(
+    node: NodeReading,
+    snapshot: Snapshot,
+    curated: Curated,
+    open_to_all: set[str],
+    reservations: tuple[Reservation, ...],
+    now: float,
+) -> NodeView:
+    # RealMemory=1 is Slurm's default, left by sites that do not allocate memory.
+    tracked = snapshot.config.tracks_memory and node.memory_mib > 1
+    usable = node.memory_mib - node.memory_reserved_mib if tracked else None
+    free_mib = None if usable is None else max(usable - node.memory_allocated_mib, 0)
+    idle = buckets.idle_bucket(node, free_mib, reservations, now)
+    public = not open_to_all.isdisjoint(node.partitions)
+    groups = []
+    for gpus in node.gpus:
+        card = curated.cards.get((node.name, gpus.gres_type)) or unidentified_card(gpus.gres_type)
+        own = buckets.bucket_of_type(idle, gpus.used)
+        counts = buckets.count(gpus.total, gpus.used, own.bucket, public)
+        groups.append(GroupView(gpus.gres_type, card, gpus.used, counts, own))
+    return NodeView(
+        name=node.name,
+        reading=node,
+        description=curated.descriptions.get(node.name, ""),
+        groups=tuple(groups),
+        counts=buckets.count(sum(gpus.total for gpus in node.gpus), node.gpus_used, idle.bucket, public),
+        idle=idle,
+        public=public,
+        free_cpus=max(node.cpus - node.cpus_allocated, 0),
+        usable_mib=usable,
+        free_mib=free_mib,
+        reservations=reservations,
+    )
+
+
+def _partition(
+    reading: PartitionReading, policy: PartitionPolicy, members: list[NodeView], nodes: Mapping[str, NodeView]
+) -> PartitionView:
+    cards = {group.card.slug: group.card for node in members for group in node.groups}
+    unseen = cards and hostlist.count(reading.nodes) > len(members)
+    return PartitionView(
+        name=reading.name,
+        reading=reading,
+        policy=policy,
+        public=access.is_public(reading, policy),
+        audience=access.audience(reading, policy),
+        nodes=tuple(members),
+        unseen_nodes=tuple(name for name in hostlist.expand(reading.nodes) if name not in nodes)
+        if unseen
+        else (),
+        counts=add_up(node.counts for node in members),
+        cards=tuple(sorted(cards.values(), key=lambda card: card.rank)),
+    )
+
+
+def _cards(gpu_nodes: tuple[NodeView, ...], queue: Queue) -> dict[str, CardView]:
+    places: defaultdict[str, list[tuple[NodeView, GroupView]]] = defaultdict(list)
+    for node in gpu_nodes:
+        for group in node.groups:
+            places[group.card.slug].append((node, group))
+    views = (_card(found[0][1].card, found, queue) for found in places.values())
+    return {view.card.slug: view for view in sorted(views, key=lambda view: view.card.rank)}
+
+
+def _card(card: CardFacts, places: list[tuple[NodeView, GroupView]], queue: Queue) -> CardView:
+    why: Counter[str] = Counter()
+    for node, group in places:
+        if group.why_not_free:
+            why[group.why_not_free] += group.counts.total - group.counts.allocated
+        elif group.counts.free and not node.public:
+            why["free, but in no public partition that is up"] += group.counts.free
+    return CardView(
+        card=card,
+        counts=add_up(group.counts for _, group in places),
+        gres_types=tuple(sorted({group.gres_type for _, group in places})),
+        nodes=tuple(dict.fromkeys(node for node, _ in places)),
+        partitions=tuple(sorted({name for node, _ in places for name in node.reading.partitions})),
+        why_not_free=tuple((number, reason) for reason, number in why.most_common()),
+        demand=queue.demand.get(card.slug, Demand()) if queue.visible else None,
+    )

@@ -1,0 +1,101 @@
+"""The facts that do not come from Slurm."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+UNIDENTIFIED = "unidentified"
+
+
+@dataclass(frozen=True)
+class CardFacts:
+    slug: str
+    model: str
+    vram_mib: int
+    """0 for an unidentified card."""
+    vendor: str = ""
+    architecture: str = ""
+    compute_capability: str = ""
+    is_mig: bool = False
+    fp32_tflops: float | None = None
+    fp64_tflops: float | None = None
+    description: str = ""
+
+    @property
+    def identified(self) -> bool:
+        return self.vram_mib > 0
+
+    @cached_property
+    def size_gb(self) -> int:
+        return round(self.vram_mib / 1024)
+
+    @cached_property
+    def name(self) -> str:
+        return f"{self.model} {self.size_gb} GB" if self.identified and not self.is_mig else self.model
+
+    @cached_property
+    def capability(self) -> tuple[int, ...]:
+        """Empty for a card that does not run CUDA."""
+        return parse_capability(self.compute_capability)
+
+    @cached_property
+    def rank(self) -> tuple[object, ...]:
+        """Smallest first, then the less capable. An 81559 MiB H100 is no smaller than an 81920 MiB A100."""
+        return (not self.identified, self.size_gb, self.capability, self.fp32_tflops or 0, self.slug)
+
+
+def parse_capability(text: str) -> tuple[int, ...]:
+    return tuple(map(int, text.split("."))) if text else ()
+
+
+@lru_cache(maxsize=256)
+def unidentified_card(gres_type: str) -> CardFacts:
+    slug = "-".join([UNIDENTIFIED, *re.findall(r"[a-z0-9]+", gres_type.lower())])
+    return CardFacts(slug, f"Unidentified ({gres_type or 'untyped'})", vram_mib=0)
+
+
+@dataclass(frozen=True, slots=True)
+class SiteRule:
+    """How a site wants GPUs asked for, where Slurm does not publish it. Blank means no rule."""
+
+    card: str = ""
+    """The slug of the one card this rule is for."""
+    account: str = ""
+    needs_account: bool = False
+    qos: str = ""
+    gpu_option: str = ""
+    """`gres` (the default), `gpus` or `gpus-per-node`."""
+    select_by: str = ""
+    """`type` always names the GRES type; `feature` avoids it."""
+    extra_gres: str = ""
+    extra_options: str = ""
+    multi_gpu_options: str = ""
+    whole_node: bool = False
+    fixed_memory: bool = False
+    cpus_per_gpu: int | None = None
+    mem_gb_per_gpu: float | None = None
+    max_cpus_per_gpu: int | None = None
+    max_mem_gb_per_gpu: float | None = None
+    min_gpus: int | None = None
+    max_gpus: int | None = None
+    max_nodes: int | None = None
+    min_minutes: int | None = None
+    max_minutes: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PartitionPolicy:
+    public: bool | None = None
+    """None leaves it to Slurm's own restrictions."""
+    audience: str = ""
+    note: str = ""
+    rules: tuple[SiteRule, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Curated:
+    cards: Mapping[tuple[str, str], CardFacts] = field(default_factory=dict)
+    """By node and GRES type."""
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    policies: Mapping[str, PartitionPolicy] = field(default_factory=dict)

@@ -1,0 +1,149 @@
+"""What a picture is made of."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from inventory.picture.buckets import Idle
+from inventory.picture.counts import Counts
+from inventory.picture.curated import CardFacts, PartitionPolicy
+from inventory.slurm.snapshot import (
+    Holding,
+    Job,
+    NodeReading,
+    PartitionReading,
+    Qos,
+    Reservation,
+    SlurmConfig,
+    UnreadableNode,
+)
+
+Derived = TypeVar("Derived")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class GroupView:
+    """The GPUs of one GRES type on one node."""
+
+    gres_type: str
+    card: CardFacts
+    used: int | None
+    counts: Counts
+    idle: Idle
+
+    @property
+    def why_not_free(self) -> str:
+        return self.idle.why if self.counts.allocated < self.counts.total else ""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class NodeView:
+    name: str
+    reading: NodeReading
+    description: str
+    groups: tuple[GroupView, ...]
+    counts: Counts
+    idle: Idle
+    public: bool
+    """It is in a public partition that is up."""
+    free_cpus: int
+    usable_mib: int | None
+    """What jobs can have in all. None, like `free_mib`, where Slurm does not allocate memory."""
+    free_mib: int | None
+    reservations: tuple[Reservation, ...]
+    """Those not yet over, soonest first."""
+
+    @property
+    def state(self) -> str:
+        return "+".join(self.reading.state).lower()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PartitionView:
+    name: str
+    reading: PartitionReading
+    policy: PartitionPolicy
+    public: bool
+    audience: str
+    """Who may use it, if it is restricted."""
+    nodes: tuple[NodeView, ...]
+    unseen_nodes: tuple[str, ...]
+    """Members of which the reading says nothing: hidden, or unreadable."""
+    counts: Counts
+    cards: tuple[CardFacts, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Demand:
+    """The waiting jobs that could take a card. A job that could take several counts for each."""
+
+    jobs: int = 0
+    gpus: int = 0
+    unplanned_gpu_minutes: float = 0
+    """The work that the scheduler has not yet placed, shared out among the cards it could take."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class CardView:
+    card: CardFacts
+    counts: Counts
+    gres_types: tuple[str, ...]
+    nodes: tuple[NodeView, ...]
+    partitions: tuple[str, ...]
+    why_not_free: tuple[tuple[int, str], ...]
+    """Numbers of idle GPUs with the reason, largest first."""
+    demand: Demand | None
+    """None when the queue cannot be seen."""
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A waiting job is due to have a node from `start` to `end`."""
+
+    start: float
+    end: float
+    priority_tier: int
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Queue:
+    visible: bool
+    jobs: tuple[Job, ...]
+    running: Mapping[str, list[tuple[Job, Holding]]]
+    """By node, in the order in which the jobs must end."""
+    claims: Mapping[str, list[Claim]]
+    """By node."""
+    demand: Mapping[str, Demand]
+    """By card slug."""
+    contested_partitions: frozenset[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    nodes: Mapping[str, NodeView]
+    gpu_nodes: tuple[NodeView, ...]
+    partitions: Mapping[str, PartitionView]
+    cards: Mapping[str, CardView]
+    """By slug, smallest first."""
+    totals: Counts
+    queue: Queue
+    qos: Mapping[str, Qos]
+    config: SlurmConfig
+    unreadable: tuple[UnreadableNode, ...]
+    valid_until: float
+    """When a reservation next begins or ends."""
+
+
+def per_picture(derive: Callable[[Picture], Derived]) -> Callable[[Picture], Derived]:
+    """Work something out once for each picture, and forget it with the picture."""
+    results: WeakKeyDictionary[Picture, Derived] = WeakKeyDictionary()
+
+    @wraps(derive)
+    def cached(picture: Picture) -> Derived:
+        if picture not in results:
+            results[picture] = derive(picture)
+        return results[picture]
+
+    return cached

@@ -1,0 +1,92 @@
+"""What the queue means for a new job: who holds each node, and who is due to have it next."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+
+from inventory.picture.parts import Claim, Demand, NodeView, PartitionView, Queue
+from inventory.picture.reach import Reach, ReachFinder
+from inventory.slurm import hostlist
+from inventory.slurm.job_shape import waiting_copies
+from inventory.slurm.snapshot import Holding, Job, Snapshot
+
+_COMPETING_REASONS = ("", "Resources", "Priority", "SchedDefer", "WaitingForScheduling")
+_YEAR_MINUTES = 365 * 24 * 60
+"""What Slurm assumes of a job with no time limit."""
+
+
+def competes(job: Job) -> bool:
+    """Whether only resources keep the job waiting, not a hold, a dependency or a limit."""
+    ready = job.reason in _COMPETING_REASONS or job.reason.startswith("Nodes")
+    return job.pending and ready and not job.in_reservation
+
+
+def build_queue(
+    snapshot: Snapshot, gpu_nodes: tuple[NodeView, ...], partitions: Mapping[str, PartitionView], now: float
+) -> Queue:
+    jobs = snapshot.jobs or ()
+    running: defaultdict[str, list[tuple[Job, Holding]]] = defaultdict(list)
+    for job in sorted((job for job in jobs if job.holdings), key=lambda job: job.end or math.inf):
+        for holding in job.holdings:
+            for name in hostlist.expand(holding.nodes):
+                running[name].append((job, holding))
+    waiting = sorted(filter(competes, jobs), key=lambda job: -job.priority)
+    finder = ReachFinder(gpu_nodes if waiting else ())
+    reaches = [(job, finder.reach(job)) for job in waiting]
+    return Queue(
+        visible=snapshot.jobs is not None and "jobs" not in snapshot.config.private_data,
+        jobs=jobs,
+        running=dict(running),
+        claims=_claims(reaches, partitions, now),
+        demand=_demand(reaches),
+        contested_partitions=frozenset(name for job in waiting for name in job.partitions),
+    )
+
+
+def _unplanned_copies(job: Job) -> int:
+    return waiting_copies(job) - bool(job.planned_nodes and job.start)
+
+
+def _claims(
+    reaches: list[tuple[Job, Reach]], partitions: Mapping[str, PartitionView], now: float
+) -> dict[str, list[Claim]]:
+    """Follow the scheduler's own plan. A job that it has not placed yet takes the emptiest nodes."""
+    claims: defaultdict[str, list[Claim]] = defaultdict(list)
+    taken: set[str] = set()
+    candidates: dict[Reach, Iterator[NodeView]] = {}
+    for job, reach in reaches:
+        tier = max(
+            (partitions[name].reading.priority_tier for name in job.partitions if name in partitions),
+            default=1,
+        )
+        if job.planned_nodes and job.start:
+            start = max(job.start, now)
+            for name in hostlist.expand(job.planned_nodes):
+                claims[name].append(Claim(start, start + (job.minutes or _YEAR_MINUTES) * 60, tier))
+        if job.gpus and (copies := _unplanned_copies(job)):
+            if reach not in candidates:
+                with_free = (node for node in reach.nodes if node.counts.free)
+                emptiest = sorted(with_free, key=lambda node: (node.counts.allocated, -node.free_cpus))
+                candidates[reach] = (node for node in emptiest if node.name not in taken)
+            for node in islice(candidates[reach], copies * job.nodes):
+                taken.add(node.name)
+                claims[node.name].append(Claim(now, now, tier))
+    return dict(claims)
+
+
+def _demand(reaches: list[tuple[Job, Reach]]) -> dict[str, Demand]:
+    demand: defaultdict[str, Demand] = defaultdict(Demand)
+    for job, reach in reaches:
+        copies, gpus = waiting_copies(job), job.gpus * job.nodes
+        unplanned = _unplanned_copies(job) * gpus * (job.minutes or _YEAR_MINUTES)
+        for card in reach.cards:
+            so_far = demand[card.slug]
+            demand[card.slug] = replace(
+                so_far,
+                jobs=so_far.jobs + copies,
+                gpus=so_far.gpus + copies * gpus,
+                unplanned_gpu_minutes=so_far.unplanned_gpu_minutes + unplanned / len(reach.cards),
+            )
+    return dict(demand)
