@@ -1,0 +1,26 @@
+from advisor.engine.answer import Advice, Rejection
+from advisor.engine.any_card import any_card
+from advisor.engine.assess import assess
+from advisor.engine.nearest import nearest
+from advisor.engine.need import Need
+from advisor.engine.options import best_option
+from inventory.picture.parts import Picture
+
+
+def advise(picture: Picture, need: Need, now: float | None) -> Advice:
+    """Options, smallest card first, busy ones too. Pass None for `now` when the reading is stale."""
+    options, rejected, usable = [], [], []
+    for view in picture.cards.values():
+        fits, reasons = assess(picture, view.card, need)
+        if reasons:
+            rejected.append(Rejection(view.card, reasons))
+        else:
+            usable += fits
+            options.append(best_option(picture, fits, need, now))
+    return Advice(
+        need=need,
+        options=tuple(options),
+        rejected=tuple(rejected),
+        any_card=any_card(picture, need, usable, now),
+        nearest=None if options else nearest(picture, need, now),
+    )

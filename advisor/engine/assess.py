@@ -1,0 +1,58 @@
+"""Whether a need can run on one card, and through which requests."""
+
+from collections.abc import Iterable
+
+from advisor.engine.answer import Reason
+from advisor.engine.need import Need
+from advisor.engine.pools import pools_by_card
+from advisor.engine.sizing import Fit, fit
+from advisor.engine.suitability import card_reasons
+from inventory.picture.curated import CardFacts
+from inventory.picture.parts import Picture
+from inventory.wording import series
+
+
+def assess(picture: Picture, card: CardFacts, need: Need) -> tuple[list[Fit], tuple[Reason, ...]]:
+    """The requests that can run on this card, or the reasons why there is none."""
+    if reasons := tuple(card_reasons(card, need)):
+        return [], reasons
+    pools = pools_by_card(picture)[card.slug]
+    allowed = [
+        pool
+        for pool in pools
+        if (pool.partition.name in need.partitions if need.partitions else pool.partition.public)
+    ]
+    if not allowed:
+        return [], (_out_of_reach(need, sorted({pool.partition.name for pool in pools}), picture),)
+    fits = [fit(picture, pool, need) for pool in allowed]
+    if usable := [each for each in fits if not each.reasons]:
+        return usable, ()
+    return [], min(
+        (each.reasons for each in fits), key=lambda reasons: loss(need, (reason.change for reason in reasons))
+    )
+
+
+def _out_of_reach(need: Need, names: list[str], picture: Picture) -> Reason:
+    if not names:
+        return Reason(
+            "partition",
+            "No request reaches this card alone: it is in no partition, or has no GRES type of its own.",
+        )
+    if need.partitions:
+        return Reason("partition", f"It is not in the partitions you named, only in {series(names)}.")
+    owners = [f"{name} (for {picture.partitions[name].audience})" for name in names]
+    return Reason("partition", f"It is in no public partition, only in {series(owners)}.")
+
+
+def loss(need: Need, changes: Iterable[tuple[str, object] | None]) -> float:
+    """How much a need gives up: each change counts by the share it loses. None cannot be changed."""
+    total = 0.0
+    for change in changes:
+        if change is None:
+            return float("inf")
+        asked, offered = getattr(need, change[0]), change[1]
+        if isinstance(asked, int | float) and isinstance(offered, int | float):
+            total += 1 - min(asked, offered) / max(asked, offered)
+        else:
+            total += 1
+    return total

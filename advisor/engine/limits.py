@@ -1,0 +1,135 @@
+"""The bounds that Slurm and the site put on a request to a pool."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from advisor.engine.answer import Reason
+from advisor.engine.need import Need
+from advisor.engine.pools import Pool
+from inventory.picture.access import DEFAULT_QOS, admits_qos
+from inventory.picture.parts import Picture
+from inventory.slurm.snapshot import Qos, Tres
+from inventory.wording import plural, series
+
+_RESOURCES = {"gres/gpu": "gpus", "cpu": "cpus", "mem": "mem_mib", "node": "nodes"}
+_QOS_SCOPES = {
+    "max_per_node": "a node",
+    "max_per_job": "a job",
+    "max_per_user": "a user",
+    "max_per_account": "an account",
+    "max_in_total": "in all",
+    "min_per_job": "a job",
+}
+
+
+class Limit(NamedTuple):
+    resource: str
+    """A field of Size."""
+    amount: int
+    scope: str
+    setter: str
+    is_minimum: bool = False
+
+    def each_node(self, nodes: int) -> int:
+        """The bound on that field of a job with this many nodes."""
+        if self.scope == "a node" or self.resource in ("nodes", "minutes"):
+            return self.amount
+        return math.ceil(self.amount / nodes) if self.is_minimum else self.amount // nodes
+
+
+class Identity(NamedTuple):
+    """The account and QOS that a request names. Blank leaves them to the user's defaults."""
+
+    account: str
+    qos: str
+
+
+def identity(pool: Pool, need: Need) -> Identity:
+    partition = pool.partition.reading
+    only_account = partition.allow_accounts[0] if len(partition.allow_accounts) == 1 else ""
+    needed_qos = "" if admits_qos(partition, DEFAULT_QOS) else next(iter(partition.allow_qos), "")
+    return Identity(
+        need.account or pool.rule.account or only_account, need.qos or pool.rule.qos or needed_qos
+    )
+
+
+def access_reasons(pool: Pool, need: Need) -> Iterator[Reason]:
+    partition, (account, qos) = pool.partition.reading, identity(pool, need)
+    if partition.state not in ("UP", "DOWN"):
+        yield Reason(
+            "partition_state", f"Partition {partition.name} takes no jobs: it is {partition.state.lower()}."
+        )
+    allowed = (
+        account in partition.allow_accounts
+        if partition.allow_accounts
+        else account not in partition.deny_accounts
+    )
+    if account and not allowed:
+        yield Reason(
+            "account", f"Partition {partition.name} does not admit the account {account}.", ("account", "")
+        )
+    if qos and not admits_qos(partition, qos):
+        only = f"; it takes {series(partition.allow_qos, 'or')}" if partition.allow_qos else ""
+        yield Reason("qos", f"Partition {partition.name} does not admit the QOS {qos}{only}.", ("qos", ""))
+    elif need.qos and pool.rule.qos not in ("", need.qos):
+        yield Reason(
+            "qos", f"In partition {partition.name} this card is asked for with another QOS.", ("qos", "")
+        )
+
+
+def governing_qos(picture: Picture, pool: Pool, need: Need) -> list[Qos]:
+    """The partition's QOS, then the job's, whose limits count only where the first sets none."""
+    names = (pool.partition.reading.qos, identity(pool, need).qos or DEFAULT_QOS)
+    return [picture.qos[name] for name in names if name in picture.qos]
+
+
+def resource_of(tres_name: str, pool: Pool) -> str | None:
+    _, typed, gres_type = tres_name.partition("gres/gpu:")
+    return "gpus" if typed and gres_type in pool.gres_types else _RESOURCES.get(tres_name)
+
+
+def max_mem_per_cpu(picture: Picture, pool: Pool) -> int | None:
+    partition = pool.partition.reading
+    return None if partition.max_mem_per_node else partition.max_mem_per_cpu or picture.config.max_mem_per_cpu
+
+
+def limits(picture: Picture, pool: Pool, need: Need) -> list[Limit]:
+    partition, rule = pool.partition.reading, pool.rule
+    setter = f"Partition {partition.name}" + (f" with QOS {rule.qos}" if rule.qos else "")
+    mem_per_node = (
+        None if partition.max_mem_per_cpu else partition.max_mem_per_node or picture.config.max_mem_per_node
+    )
+    all_gpus = need.gpus * need.nodes
+    for_gpus = f"for {plural(all_gpus, 'GPU')}"
+    bounds = [
+        ("minutes", partition.max_minutes, "a job", False),
+        ("nodes", partition.max_nodes, "a job", False),
+        ("nodes", partition.min_nodes, "a job", True),
+        ("cpus", partition.max_cpus_per_node, "a node", False),
+        ("mem_mib", mem_per_node, "a node", False),
+        ("minutes", rule.max_minutes, "a job", False),
+        ("minutes", rule.min_minutes, "a job", True),
+        ("nodes", rule.max_nodes, "a job", False),
+        ("gpus", rule.max_gpus, "a job", False),
+        ("gpus", rule.min_gpus, "a job", True),
+        ("cpus", (rule.max_cpus_per_gpu or 0) * all_gpus, for_gpus, False),
+        ("mem_mib", int((rule.max_mem_gb_per_gpu or 0) * 1024 * all_gpus), for_gpus, False),
+    ]
+    found = [Limit(name, amount, scope, setter, low) for name, amount, scope, low in bounds if amount]
+    return found + list(_qos_limits(governing_qos(picture, pool, need), pool))
+
+
+def _qos_limits(governing: list[Qos], pool: Pool) -> Iterator[Limit]:
+    settled: set[tuple[str, str]] = set()
+    for qos in governing:
+        setter = f"QOS {qos.name} of partition {pool.partition.name}"
+        if qos.max_minutes is not None and ("wall", "") not in settled:
+            settled.add(("wall", ""))
+            yield Limit("minutes", qos.max_minutes, "a job", setter)
+        for kind, scope in _QOS_SCOPES.items():
+            amounts: Tres = getattr(qos, kind)
+            for name, amount in amounts.items():
+                if (kind, name) not in settled and (resource := resource_of(name, pool)):
+                    settled.add((kind, name))
+                    yield Limit(resource, amount, scope, setter, kind == "min_per_job")

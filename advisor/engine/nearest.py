@@ -1,0 +1,54 @@
+"""When nothing fits: the smallest change to the need that would."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from advisor.engine.answer import Nearest
+from advisor.engine.assess import assess, loss
+from advisor.engine.need import Need
+from advisor.engine.options import best_option
+from advisor.engine.sizing import Fit
+from inventory.picture.curated import CardFacts
+from inventory.picture.parts import Picture
+from inventory.wording import duration, plural, series
+
+_MAX_ROUNDS = 6
+_WORDS: dict[str, Callable[[Any], str]] = {
+    "vram_gb": lambda size: f"{size:g} GB of GPU memory",
+    "gpus": lambda count: f"{plural(count, 'GPU')} a node",
+    "cpus": lambda count: plural(count, "CPU"),
+    "mem_gb": lambda size: f"{size:g} GB of system RAM",
+    "nodes": lambda count: plural(count, "node"),
+    "minutes": lambda minutes: f"a time limit of {duration(minutes)}",
+    "min_compute_capability": lambda version: f"compute capability {version}" if version else "no CUDA",
+    "account": lambda _: "another account",
+    "qos": lambda _: "another QOS",
+}
+
+
+def nearest(picture: Picture, need: Need, now: float | None) -> Nearest | None:
+    candidates = [found for view in picture.cards.values() if (found := _give_way(picture, view.card, need))]
+    if not candidates:
+        return None
+    changed, fits = min(candidates, key=lambda found: loss(need, _differences(need, found[0]).items()))
+    option = best_option(picture, fits, changed, now)
+    words = series([_WORDS[name](value) for name, value in _differences(need, changed).items()])
+    return Nearest(changed, option, f"The nearest is the {option.card.name}, with {words}.")
+
+
+def _give_way(picture: Picture, card: CardFacts, need: Need) -> tuple[Need, list[Fit]] | None:
+    """Yield to each reason in turn, since lifting one can bring the next to light."""
+    for _ in range(_MAX_ROUNDS):
+        fits, reasons = assess(picture, card, need)
+        if fits:
+            return need, fits
+        if not all(reason.change for reason in reasons):
+            break
+        changes: dict[str, Any] = dict(reason.change for reason in reasons if reason.change)
+        need = replace(need, **changes)
+    return None
+
+
+def _differences(need: Need, changed: Need) -> dict[str, object]:
+    return {name: getattr(changed, name) for name in _WORDS if getattr(changed, name) != getattr(need, name)}

@@ -1,0 +1,55 @@
+"""Slurm's reasons for a pending job, in plain words. The first pattern that matches wins."""
+
+import re
+
+_RESOURCES = {"GRES": "GPUs", "Cpu": "CPUs", "CPU": "CPUs", "Mem": "memory", "Node": "nodes", "Job": "jobs"}
+_MEANINGS = (
+    (r"^$|SchedDefer|WaitingForScheduling", "Slurm has not looked at it yet. That takes up to a minute."),
+    (r"^Resources", "It is next in line, and waits for GPUs, CPUs or memory to come free."),
+    (r"^Priority", "Jobs with a higher priority are ahead of it."),
+    (r"^DependencyNeverSatisfied", "A job it depends on has failed, so it will never start. Cancel it."),
+    (r"^Dependency", "It waits for another job that it depends on."),
+    (r"^JobHeldUser", "Its owner has put it on hold. `scontrol release` lets it go."),
+    (r"^JobHeldAdmin", "An admin has put it on hold. Ask the cluster's staff."),
+    (
+        r"(?i)held|HoldMaxRequeue",
+        "It failed to launch or was requeued, and is now on hold. Ask the cluster's staff.",
+    ),
+    (r"^BeginTime", "It may not start before its begin time, which a requeue also sets."),
+    (r"^JobArrayTaskLimit", "Its array already runs as many tasks as its % limit allows."),
+    (
+        r"^PartitionTimeLimit|MaxWallDuration",
+        "Its time limit is longer than is allowed there, so it will never start.",
+    ),
+    (r"^PartitionNodeLimit", "It asks for more or fewer nodes than the partition allows."),
+    (r"^Partition(Down|Inactive)", "Its partition is closed for now and starts no jobs."),
+    (r"^PartitionConfig|^BadConstraints", "No node can give what it asks for, so it will never start."),
+    (r"^MaxMemPerLimit", "It asks for more memory than the partition allows, so it will never start."),
+    (r"^ReqNodeNotAvail", "The nodes it needs are down, drained, or reserved before it would end."),
+    (r"^Nodes", "The nodes it needs are down, drained, or kept for a partition of higher priority."),
+    (r"^Reservation", "It waits for its reservation to begin or to have room."),
+    (r"^Licenses", "It waits for a software licence."),
+    (r"InvalidAccount|AccountNotAllowed", "Its account may not be used there, so it will never start."),
+    (r"InvalidQOS|QOSNotAllowed", "Its QOS may not be used there, so it will never start."),
+    (r"^(QOS|Assoc)\w*(Minutes|Mins|GrpWall)", "It would go over a budget of compute time."),
+    (r"^QOSMin", "It asks for fewer {resource} than its QOS requires, so it will never start."),
+    (r"Max\w+Per(Job|Node)", "It asks for more {resource} than one job may have, so it will never start."),
+    (
+        r"Max\w+PerUser|^AssocMaxJobs",
+        "Its owner is at the limit of {resource} for one user, until other jobs of theirs end.",
+    ),
+    (
+        r"Max\w+PerAccount|^AssocGrp",
+        "Its account is at its limit of {resource}, until other jobs of the account end.",
+    ),
+    (r"^QOSGrp", "All jobs of its QOS together are at their limit of {resource}."),
+    (r"^(Cleaning|Prolog)", "Slurm is preparing its nodes."),
+)
+
+
+def in_plain_words(reason: str) -> str:
+    resource = next((name for word, name in _RESOURCES.items() if word in reason), "resources")
+    for pattern, meaning in _MEANINGS:
+        if re.search(pattern, reason):
+            return meaning.format(resource=resource)
+    return "The portal has no explanation for this reason; `man squeue` lists them all."

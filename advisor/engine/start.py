@@ -1,0 +1,130 @@
+"""Whether a request would start now and, if not, what is in its way."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+
+from advisor.engine.answer import Reason, Start
+from advisor.engine.limits import governing_qos, resource_of
+from advisor.engine.need import Need
+from advisor.engine.pools import Member
+from advisor.engine.sizing import Fit
+from inventory.picture.parts import NodeView, Picture
+from inventory.slurm import states
+from inventory.wording import clock, duration, gb, plural
+
+# A suggested time limit must still fit by the time it has been pasted.
+_PASTE_SECONDS = 300
+
+
+def start(picture: Picture, fit: Fit, need: Need, now: float) -> Start:
+    if blocked := _partition_blocked(picture, fit, need):
+        return Start(False, blocked)
+    size, partition = fit.size, fit.pool.partition
+    members = [member for member in fit.pool.members if member.shape in fit.shapes]
+    ready = [member for member in members if member.free_gpus >= size.gpus]
+    if len(ready) < size.nodes:
+        return Start(False, _why_no_gpus(members, fit))
+    for code, message, has_room in _room_checks(picture, fit):
+        ready = list(filter(has_room, ready))
+        if len(ready) < size.nodes:
+            return Start(False, Reason(code, message))
+    tier = partition.reading.priority_tier
+    horizons = sorted((_horizon(picture, member.node, tier, now) for member in ready), reverse=True)
+    until, cause = horizons[size.nodes - 1]
+    longest = None if until == math.inf else max(int(until - now - _PASTE_SECONDS) // 300 * 5, 0) or None
+    if now + size.minutes * 60 >= until:
+        return Start(False, _why_planned(cause, until, longest, now), longest)
+    note = ""
+    if all(states.must_boot(member.node.reading.state) for member in ready):
+        note = "The node is powered down and has to boot first."
+    elif partition.name in picture.queue.contested_partitions:
+        note = "Other jobs are waiting, so it starts at Slurm's next backfill pass, usually within a minute."
+    return Start(True, longest_minutes_now=longest and max(longest, size.minutes), note=note)
+
+
+def _partition_blocked(picture: Picture, fit: Fit, need: Need) -> Reason | None:
+    name = fit.pool.partition.name
+    if fit.pool.partition.reading.state != "UP":
+        return Reason("partition_down", f"Partition {name} is down: it takes jobs but starts none.")
+    if not picture.config.backfills and name in picture.queue.contested_partitions:
+        return Reason(
+            "queue", f"Jobs start strictly in turn here, and others are waiting in partition {name}."
+        )
+    for qos in governing_qos(picture, fit.pool, need):
+        for tres, limit in qos.max_in_total.items():
+            if resource := resource_of(tres, fit.pool):
+                asked = fit.size.nodes * (1 if resource == "nodes" else getattr(fit.size, resource))
+                if qos.used_in_total.get(tres, 0) + asked > limit:
+                    return Reason("qos", f"The jobs of QOS {qos.name} together are at their limit of {tres}.")
+    return None
+
+
+def _why_no_gpus(members: list[Member], fit: Fit) -> Reason:
+    wanted = fit.size.gpus
+    blocked = Counter(
+        group.idle
+        for member in members
+        if member.free_gpus < wanted <= member.idle_gpus
+        for group in member.node.groups
+        if group.why_not_free and group.card in fit.pool.cards
+    )
+    if blocked:
+        idle = blocked.most_common(1)[0][0]
+        return Reason(idle.bucket, f"Those not in use are {idle.why}.")
+    if fit.size.nodes > 1:
+        return Reason("busy", f"Fewer than {fit.size.nodes} nodes have {plural(wanted, 'GPU')} free.")
+    return Reason("busy", "All are in use." if wanted == 1 else f"No node has {wanted} of them free.")
+
+
+def _room_checks(picture: Picture, fit: Fit) -> list[tuple[str, str, Callable[[Member], bool]]]:
+    size, partition = fit.size, fit.pool.partition
+    no_cpus = f"The free GPUs are on nodes with fewer than {plural(size.cpus, 'CPU')} left."
+    if fit.pool.whole_node:
+        no_cpus = "Jobs take whole nodes here, and too few are empty."
+    checks: list[tuple[str, str, Callable[[Member], bool]]] = [
+        ("cpus", no_cpus, lambda each: each.node.free_cpus >= each.shape.granted_cpus(size.cpus)),
+        (
+            "memory",
+            f"The free GPUs are on nodes with less than {gb(size.mem_mib)} of system RAM left.",
+            lambda each: each.node.free_mib is None or each.node.free_mib >= size.mem_mib,
+        ),
+    ]
+    if cap := partition.reading.max_cpus_per_node:
+
+        def under_cap(member: Member) -> bool:
+            held = picture.queue.running.get(member.node.name, ())
+            elsewhere = sum(holding.cpus for job, holding in held if partition.name not in job.partitions)
+            return (
+                member.node.reading.cpus_allocated - elsewhere + member.shape.granted_cpus(size.cpus) <= cap
+            )
+
+        checks.append(
+            ("cpus", f"Partition {partition.name} is using its {cap} CPUs on those nodes.", under_cap)
+        )
+    return checks
+
+
+def _horizon(picture: Picture, node: NodeView, priority_tier: int, now: float) -> tuple[float, str]:
+    """When a new job has to be off the node, and for what."""
+    horizon = (math.inf, "")
+    if node.reservations:
+        first = node.reservations[0]
+        horizon = (first.start, "maintenance" if first.maintenance else "reservation")
+    if claims := picture.queue.claims.get(node.name):
+        starts = [claim.start for claim in claims if claim.priority_tier >= priority_tier]
+        return min(horizon, (min(starts, default=math.inf), "queue"))
+    # Planned for a job that the portal cannot see.
+    return (now, "queue") if "PLANNED" in node.reading.state else horizon
+
+
+def _why_planned(cause: str, until: float, longest: int | None, now: float) -> Reason:
+    at = f" at {clock(until, now)}" if until > now else " first"
+    message = {
+        "queue": f"A waiting job is due to get these GPUs{at}.",
+        "reservation": f"A reservation begins{at}, before the job would end.",
+        "maintenance": f"Maintenance begins{at}, before the job would end.",
+    }[cause]
+    if longest:
+        return Reason(cause, f"{message} Up to {duration(longest)} would start now.", ("minutes", longest))
+    return Reason(cause, message)

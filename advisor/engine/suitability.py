@@ -1,0 +1,30 @@
+"""Whether a card can do the work at all, wherever it sits."""
+
+from collections.abc import Iterator
+
+from advisor.engine.answer import Reason
+from advisor.engine.need import Need
+from inventory.picture.curated import CardFacts, parse_capability
+from inventory.wording import floor_gb, gb
+
+
+def card_reasons(card: CardFacts, need: Need) -> Iterator[Reason]:
+    if not card.identified:
+        yield Reason(
+            "unidentified", "An admin has yet to say which card this is, so it is never recommended."
+        )
+        return
+    if need.vram_gb and card.vram_mib < need.vram_gb * 1024:
+        message = f"It has {gb(card.vram_mib)} of GPU memory; you need {need.vram_gb:g} GB."
+        yield Reason("vram", message, ("vram_gb", floor_gb(card.vram_mib)))
+    if card.capability < parse_capability(need.min_compute_capability):
+        has = (
+            f"Its compute capability is {card.compute_capability}"
+            if card.capability
+            else "It does not run CUDA"
+        )
+        message = f"{has}; you need compute capability {need.min_compute_capability} or higher."
+        yield Reason("compute_capability", message, ("min_compute_capability", card.compute_capability))
+    if card.is_mig and need.gpus * need.nodes > 1:
+        change = ("gpus", 1) if need.gpus > 1 else ("nodes", 1)
+        yield Reason("mig", "It is a MIG slice, and slices cannot work together in one job.", change)
