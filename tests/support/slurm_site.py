@@ -66,6 +66,8 @@ def _merge_options(*texts: str) -> str:
 
 def write_slurm_conf(site: Site, folder: Path, dbd_port: int | None) -> None:
     base = _common_settings(folder) | _cluster_settings(folder)
+    gres_names = re.findall(r"(?:Gres=|,)(shard|mps):", " ".join(site.nodes.values()))
+    base["GresTypes"] = ",".join(sorted({"gpu", *gres_names}))
     if dbd_port:
         base |= {
             "AccountingStorageType": "accounting_storage/slurmdbd",
@@ -145,7 +147,6 @@ def _cluster_settings(folder: Path) -> dict[str, str]:
         "ProctrackType": "proctrack/linuxproc",
         "TaskPlugin": "task/none",
         "ReturnToService": "2",
-        "GresTypes": "gpu,shard",
         "SelectType": "select/cons_tres",
         "SelectTypeParameters": "CR_Core_Memory",
         "SchedulerParameters": "batch_sched_delay=0,sched_min_interval=0,bf_interval=1",
