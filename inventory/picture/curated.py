@@ -64,9 +64,9 @@ class SiteRule:
     account: str = ""
     needs_account: bool = False
     qos: str = ""
-    gpu_option: str = ""
-    """`gres` (the default), `gpus` or `gpus-per-node`."""
-    select_by: str = ""
+    gpu_option: str = "gres"
+    """`gres`, `gpus` or `gpus-per-node`."""
+    select_by: str = "simplest"
     """`type` always names the GRES type; `feature` avoids it."""
     extra_gres: str = ""
     extra_options: str = ""

@@ -1,0 +1,48 @@
+"""Import with a preview, and export."""
+
+import base64
+
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from inventory.admin.base import editor
+from inventory.admin.drift_view import may_edit_inventory
+from inventory.current import cluster_of
+from inventory.models import Cluster
+from inventory.sheet.export import export_inventory
+from inventory.sheet.plan import plan_import
+from inventory.spreadsheet import MAX_BYTES
+from inventory.wording import plural
+
+
+@may_edit_inventory
+def import_sheet(request: HttpRequest) -> HttpResponse:
+    context: dict[str, object] = {"title": "Import the inventory"}
+    if request.method == "POST":
+        cluster = get_object_or_404(Cluster, pk=cluster_of(request).id)
+        upload = request.FILES.get("file")
+        # The preview carries the file in its form, so nothing is stored until it is confirmed.
+        data = upload.read(MAX_BYTES + 1) if upload else _decode(request.POST.get("previewed", ""))
+        plan = plan_import(cluster, data)
+        if not upload and not plan.errors:
+            plan.apply(editor(request))
+            messages.success(request, f"Imported {plural(len(plan.lines), 'row')}.")
+            return redirect("admin:inventory_gpugroup_changelist")
+        context |= {"plan": plan, "previewed": "" if plan.errors else base64.urlsafe_b64encode(data).decode()}
+    return render(request, "admin/inventory/import.html", admin.site.each_context(request) | context)
+
+
+def _decode(text: str) -> bytes:
+    try:
+        return base64.urlsafe_b64decode(text)
+    except ValueError:
+        return b""
+
+
+def export_sheet(request: HttpRequest) -> HttpResponse:
+    cluster = get_object_or_404(Cluster, pk=cluster_of(request).id)
+    # Without a byte order mark, Excel does not take the file for UTF-8.
+    response = HttpResponse(export_inventory(cluster).encode("utf-8-sig"), "text/csv; charset=utf-8")
+    response["Content-Disposition"] = f'attachment; filename="{cluster.name}-inventory.csv"'
+    return response

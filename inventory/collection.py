@@ -1,0 +1,60 @@
+"""The one function that reads Slurm, whether Celery, the embedded loop or cron starts it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import msgspec
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from inventory.discovery import discover
+from inventory.lease import LeaseTaken, lease
+from inventory.models import Cluster, Collection, StoredSnapshot
+from inventory.models.cluster import validate_cluster_name
+from inventory.models.curated import new_revision
+from inventory.slurm import hostlist
+from inventory.slurm.errors import SlurmError
+from inventory.slurm.snapshot import Job, Snapshot
+
+
+@transaction.atomic
+def ensure_cluster(name: str, source: str) -> Cluster:
+    validate_cluster_name(name)
+    Cluster.objects.bulk_create([Cluster(name=name)], ignore_conflicts=True)
+    cluster = Cluster.objects.get(name=name)
+    Collection.objects.get_or_create(cluster=cluster, defaults={"source": source})
+    return cluster
+
+
+def collect(cluster: Cluster, read: Callable[[], Snapshot], wait: bool = True) -> Snapshot:
+    """Store a new reading. On SlurmError the last good one stays, marked stale."""
+    with lease(cluster, wait) as held:
+        started = timezone.now()
+        try:
+            snapshot = _without_unrelated_jobs(read())
+        except SlurmError as error:
+            held.update(error=str(error), failures=F("failures") + 1)
+            raise
+        stored = StoredSnapshot(cluster=cluster, json=msgspec.json.encode(snapshot).decode())
+        with transaction.atomic():
+            if not held.update(collected_at=started, error="", revision=new_revision()):
+                raise LeaseTaken(f"a newer collection of {cluster} overtook this one")
+            discover(cluster, snapshot)
+            stored.save()
+    return snapshot
+
+
+def _without_unrelated_jobs(snapshot: Snapshot) -> Snapshot:
+    """Keep the jobs that want a GPU, and those that hold or could take a GPU node's CPUs."""
+    if not snapshot.jobs:
+        return snapshot
+    nodes = {node.name for node in snapshot.nodes if node.gpus}
+    partitions = {name for node in snapshot.nodes if node.gpus for name in node.partitions}
+
+    def matters(job: Job) -> bool:
+        if job.gpus or partitions.isdisjoint(job.partitions):
+            return bool(job.gpus)
+        return job.pending or any(not nodes.isdisjoint(hostlist.expand(each.nodes)) for each in job.holdings)
+
+    return replace(snapshot, jobs=tuple(filter(matters, snapshot.jobs)))

@@ -1,0 +1,150 @@
+"""A cluster as it stands now: its picture, rebuilt when its revision changes, and how fresh that is."""
+
+import threading
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlencode
+
+import msgspec
+from django.conf import settings
+from django.http import Http404, HttpRequest
+from django.utils.functional import SimpleLazyObject
+
+from inventory.models import Card, Collection, GpuGroup, Node, Partition, StoredSnapshot
+from inventory.picture.build import build_picture
+from inventory.picture.curated import Curated
+from inventory.picture.parts import Picture
+from inventory.slurm.errors import excerpt
+from inventory.slurm.snapshot import Snapshot
+from inventory.wording import series
+
+_pictures: dict[int, tuple[str, Picture]] = {}
+_building = threading.Lock()
+
+
+@dataclass(frozen=True)
+class ClusterNow:
+    id: int = 0
+    name: str = ""
+    title: str = ""
+    description: str = ""
+    source: str = ""
+    revision: str = ""
+    collected_at: datetime | None = None
+    error: str = ""
+    is_default: bool = True
+
+    @property
+    def label(self) -> str:
+        return self.title or self.name
+
+    @property
+    def is_demo(self) -> bool:
+        return self.source == Collection.Source.DEMO
+
+    @property
+    def query(self) -> str:
+        """What an address needs in order to mean this cluster."""
+        return "" if self.is_default else "?" + urlencode({"cluster": self.name})
+
+    @cached_property
+    def age_seconds(self) -> float | None:
+        return time.time() - self.collected_at.timestamp() if self.collected_at else None
+
+    @cached_property
+    def stale(self) -> bool:
+        return self.age_seconds is None or bool(self.error) or self.age_seconds > settings.STALE_SECONDS
+
+    @property
+    def now_if_fresh(self) -> float | None:
+        return None if self.stale else time.time()
+
+    @cached_property
+    def picture(self) -> Picture | None:
+        """None until Slurm has been read once."""
+        if self.collected_at is None:
+            return None
+        with _building:
+            revision, picture = _pictures.get(self.id, ("", None))
+            if picture is None or revision != self.revision or time.time() >= picture.valid_until:
+                # An edit that lands while this loads changes the revision, so the next request loads again.
+                picture = _load(self.id)
+                _pictures[self.id] = (self.revision, picture)
+            return picture
+
+
+def all_clusters() -> list[ClusterNow]:
+    rows = Collection.objects.order_by("pk").values_list(
+        "pk",
+        "cluster__name",
+        "cluster__title",
+        "cluster__description",
+        "source",
+        "revision",
+        "collected_at",
+        "error",
+    )
+    return [ClusterNow(*row, is_default=not index) for index, row in enumerate(rows)]
+
+
+def choose(clusters: list[ClusterNow], name: str | None) -> ClusterNow:
+    if not name:
+        return next(iter(clusters), ClusterNow())
+    for cluster in clusters:
+        if cluster.name == name:
+            return cluster
+    known = (
+        f"The portal has {series([each.name for each in clusters])}." if clusters else "There is none yet."
+    )
+    raise Http404(f'There is no cluster "{excerpt(name)}". {known}')
+
+
+def clusters_of(request: HttpRequest) -> list[ClusterNow]:
+    """Read once for each request, so that all parts of a page agree."""
+    if "portal.clusters" not in request.META:
+        request.META["portal.clusters"] = all_clusters()
+    clusters: list[ClusterNow] = request.META["portal.clusters"]
+    return clusters
+
+
+def cluster_of(request: HttpRequest) -> ClusterNow:
+    return choose(clusters_of(request), request.GET.get("cluster"))
+
+
+def template_context(request: HttpRequest) -> dict[str, Any]:
+    def shown() -> ClusterNow:
+        try:
+            return cluster_of(request)
+        except Http404:  # the page that says so has a header too
+            return choose(clusters_of(request), None)
+
+    return {
+        "cluster": SimpleLazyObject(shown),
+        "clusters": SimpleLazyObject(lambda: clusters_of(request)),
+        "stale_seconds": settings.STALE_SECONDS,
+    }
+
+
+def _load(cluster_id: int) -> Picture:
+    snapshot = msgspec.json.decode(StoredSnapshot.objects.get(pk=cluster_id).json, type=Snapshot)
+    groups = list(
+        GpuGroup.objects.filter(node__cluster=cluster_id).values_list(
+            "node__name", "gres_type", "card", "detected_card"
+        )
+    )
+    cards = {card.pk: card.facts() for card in Card.objects.all()}
+    described = Node.objects.filter(cluster=cluster_id).exclude(description="")
+    partitions = Partition.objects.filter(cluster=cluster_id).prefetch_related("rules__card")
+    curated = Curated(
+        cards={
+            (node, gres_type): cards[chosen or detected]
+            for node, gres_type, chosen, detected in groups
+            if (chosen or detected) in cards
+        },
+        descriptions=dict(described.values_list("name", "description")),
+        policies={partition.name: partition.policy() for partition in partitions},
+    )
+    return build_picture(snapshot, curated, time.time())

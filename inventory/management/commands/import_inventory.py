@@ -1,0 +1,41 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from inventory.management.base import ClusterCommand
+from inventory.models import Cluster
+from inventory.sheet.plan import plan_import
+from inventory.spreadsheet import MAX_BYTES
+from inventory.wording import plural
+
+
+class Command(ClusterCommand):
+    help = "Say which cards the nodes have. Columns: node,gres,model,count,vram_gb,compute_capability."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, help="CSV or TSV")
+        super().add_arguments(parser)
+        parser.add_argument(
+            "--dry-run", action="store_true", help="show what would change, and change nothing"
+        )
+
+    def handle(self, *args: Any, file: Path, cluster: str | None, dry_run: bool, **options: Any) -> None:
+        try:
+            with file.open("rb") as opened:
+                data = opened.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise CommandError(f"{file}: {error.strerror}") from error
+        plan = plan_import(Cluster.objects.get(pk=self.cluster(cluster).id), data)
+        if plan.errors:
+            raise CommandError("\n".join(["Nothing was imported.", *plan.errors]))
+        for line in plan.lines:
+            self.stdout.write(f"{line.hosts} {line.gres_type or '(untyped)'}: {line.card} ({line.effect})")
+        for warning in plan.warnings:
+            self.stderr.write(f"Warning: {warning}")
+        if not dry_run:
+            plan.apply()
+        self.stdout.write(
+            "Dry run: nothing was changed." if dry_run else f"Imported {plural(len(plan.lines), 'row')}."
+        )

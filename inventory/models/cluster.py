@@ -1,0 +1,56 @@
+from django.core.validators import MaxLengthValidator, RegexValidator
+from django.db import models
+from simple_history.models import HistoricalRecords
+
+from inventory.models.curated import MAX_TEXT_LENGTH, CuratedModel, new_revision
+
+validate_cluster_name = RegexValidator(
+    r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}\Z",
+    "A cluster's name has up to 100 letters, digits, dots, hyphens or underscores.",
+)
+
+
+class Cluster(CuratedModel):
+    """The first one made is the default."""
+
+    name = models.CharField(max_length=100, unique=True, validators=[validate_cluster_name])
+    title = models.CharField(max_length=100, blank=True, help_text="Shown to users in place of the name.")
+    description = models.TextField(blank=True, validators=[MaxLengthValidator(MAX_TEXT_LENGTH)])
+    history = HistoricalRecords()
+
+    class Meta:
+        ordering = ("pk",)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Collection(models.Model):
+    """How collection stands for one cluster. Every request reads this, so it is kept small."""
+
+    class Source(models.TextChoices):
+        SLURM = "slurm"
+        FILE = "file"
+        DEMO = "demo"
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="collection")
+    source = models.CharField(max_length=10, choices=Source)
+    revision = models.CharField(max_length=16, default=new_revision)
+    collected_at = models.DateTimeField(null=True)
+    error = models.TextField(blank=True, help_text="Why the latest attempt failed, if it did.")
+    failures = models.PositiveBigIntegerField(default=0)
+    lease_holder = models.CharField(max_length=16, blank=True)
+    lease_until = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"collection of {self.cluster}"
+
+
+class StoredSnapshot(models.Model):
+    """The last good reading, whole, so that replacing it is one write."""
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="snapshot")
+    json = models.TextField()
+
+    def __str__(self) -> str:
+        return f"snapshot of {self.cluster}"

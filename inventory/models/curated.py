@@ -1,0 +1,41 @@
+"""What all models that admins edit have in common."""
+
+import secrets
+from typing import Any, ClassVar
+
+from django.apps import apps
+from django.db import models, transaction
+
+MAX_TEXT_LENGTH = 2000
+
+
+def new_revision() -> str:
+    # Random, since a counter could repeat after a restore and revive a cached picture.
+    return secrets.token_hex(8)
+
+
+def publish_edits() -> None:
+    """Have every process rebuild its pictures. Bulk writes must call this themselves."""
+    apps.get_model("inventory", "Collection").objects.update(revision=new_revision())
+
+
+class CuratedModel(models.Model):
+    OBSERVED: ClassVar[tuple[str, ...]] = ()
+    """The fields that collection owns. An edit never writes them, so it cannot undo a newer reading."""
+
+    class Meta:
+        abstract = True
+
+    def save(self, **options: Any) -> None:
+        if not self._state.adding and options.get("update_fields") is None:
+            own = (field for field in self._meta.fields if not field.primary_key)
+            options["update_fields"] = [field.name for field in own if field.name not in self.OBSERVED]
+        with transaction.atomic():
+            # First, so that edits and collections take their locks in the same order.
+            publish_edits()
+            super().save(**options)
+
+    def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
+        with transaction.atomic():
+            publish_edits()
+            return super().delete(*args, **options)

@@ -1,0 +1,158 @@
+import dataclasses
+import re
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+from simple_history.models import HistoricalRecords
+
+from inventory.models.card import Card
+from inventory.models.cluster import Cluster
+from inventory.models.curated import MAX_TEXT_LENGTH, CuratedModel
+from inventory.picture.curated import PartitionPolicy, SiteRule
+
+SLURM_NAME = r"^[A-Za-z0-9_][A-Za-z0-9_.@+-]*\Z"
+validate_slurm_name = RegexValidator(SLURM_NAME, "Use letters, digits and . _ - + @ only.")
+_AMOUNT = [MinValueValidator(1), MaxValueValidator(1_000_000)]
+_SIZE = [MinValueValidator(0.1), MaxValueValidator(1_000_000)]
+# An extra option must not undo what the advisor has worked out.
+_ADVISORS_OPTIONS = (
+    *("partition", "account", "qos", "constraint", "prefer", "exclude", "nodelist", "nodes", "time", "wrap"),
+    *("gres", "gpus-per-node", "gpus-per-task", "gpus-per-socket", "cpus-per-task", "cpus-per-gpu"),
+    *("mem-per-cpu", "mem-per-gpu", "ntasks-per-node"),
+)
+
+
+def validate_options(text: str) -> None:
+    for option in text.split():
+        match = re.fullmatch(r"--([a-z][a-z0-9-]*)(?:=(?:[A-Za-z0-9_.,:/=@+-]|\{gpus\})+)?", option)
+        if not match:
+            raise ValidationError(f'"{option}" is not a long option such as --gres-flags=enforce-binding.')
+        if any(name.startswith(match[1]) for name in _ADVISORS_OPTIONS):
+            raise ValidationError(f"The advisor decides --{match[1]} itself; use this rule's other fields.")
+
+
+class Partition(CuratedModel):
+    """What admins say of a partition. Its limits and nodes are in the snapshot."""
+
+    class Access(models.TextChoices):
+        UNCONFIRMED = "unconfirmed", "Unconfirmed: as Slurm has it"
+        PUBLIC = "public", "Public"
+        RESTRICTED = "restricted", "Restricted"
+
+    OBSERVED = ("present",)
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="partitions")
+    name = models.TextField()
+    present = models.BooleanField("in Slurm", default=True)
+    access = models.CharField(
+        max_length=12,
+        choices=Access,
+        default=Access.UNCONFIRMED,
+        help_text="The advisor uses a restricted partition only when the user names it.",
+    )
+    audience = models.CharField(
+        "for whom", max_length=200, blank=True, help_text='Such as "the imaging lab".'
+    )
+    note = models.TextField(
+        blank=True,
+        validators=[MaxLengthValidator(MAX_TEXT_LENGTH)],
+        help_text="Shown with advice that uses it.",
+    )
+    history = HistoricalRecords(excluded_fields=list(OBSERVED))
+
+    class Meta:
+        ordering = ("cluster_id", "name")
+        constraints = (models.UniqueConstraint(name="one_partition_of_a_name", fields=("cluster", "name")),)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def policy(self) -> PartitionPolicy:
+        public = None if self.access == self.Access.UNCONFIRMED else self.access == self.Access.PUBLIC
+        return PartitionPolicy(
+            public, self.audience, self.note, tuple(rule.facts() for rule in self.rules.all())
+        )
+
+
+class PartitionRule(CuratedModel):
+    """How the site wants GPUs asked for in a partition. Several rules are alternatives, as with two QOS."""
+
+    class GpuOption(models.TextChoices):
+        GRES = "gres", "--gres=gpu:TYPE:N"
+        GPUS = "gpus", "--gpus=TYPE:N"
+        GPUS_PER_NODE = "gpus-per-node", "--gpus-per-node=TYPE:N"
+
+    class SelectBy(models.TextChoices):
+        SIMPLEST = "simplest", "whatever is simplest"
+        TYPE = "type", "GRES type, always"
+        FEATURE = "feature", "feature, where that is safe"
+
+    partition = models.ForeignKey(Partition, models.CASCADE, related_name="rules")
+    card = models.ForeignKey(
+        Card, models.PROTECT, null=True, blank=True, related_name="+",
+        help_text="Blank for all cards. A card with rules of its own follows only those.",
+    )  # fmt: skip
+    account = models.CharField(max_length=100, blank=True, validators=[validate_slurm_name])
+    needs_account = models.BooleanField("users must name their own account", default=False)
+    qos = models.CharField("QOS", max_length=100, blank=True, validators=[validate_slurm_name])
+    gpu_option = models.CharField("ask with", max_length=15, choices=GpuOption, default=GpuOption.GRES)
+    select_by = models.CharField(
+        "choose the card by", max_length=10, choices=SelectBy, default=SelectBy.SIMPLEST
+    )
+    extra_gres = models.CharField(
+        "extra GRES",
+        max_length=200,
+        blank=True,
+        validators=[
+            RegexValidator(r"^(?:(?!gpu\b)[A-Za-z][\w.:-]*+(?:,(?!\Z)|\Z))+\Z", "Write it as in nvme:950.")
+        ],
+    )
+    extra_options = models.CharField(
+        max_length=500,
+        blank=True,
+        validators=[validate_options],
+        help_text="{gpus} stands for the GPUs a node.",
+    )
+    multi_gpu_options = models.CharField(
+        "more, for several GPUs", max_length=500, blank=True, validators=[validate_options]
+    )
+    whole_node = models.BooleanField("jobs get whole nodes", default=False)
+    fixed_memory = models.BooleanField("the site sets the RAM: leave out --mem", default=False)
+    cpus_per_gpu = models.PositiveIntegerField(
+        "default CPUs a GPU", null=True, blank=True, validators=_AMOUNT
+    )
+    mem_gb_per_gpu = models.FloatField("default GB of RAM a GPU", null=True, blank=True, validators=_SIZE)
+    max_cpus_per_gpu = models.PositiveIntegerField(
+        "most CPUs a GPU", null=True, blank=True, validators=_AMOUNT
+    )
+    max_mem_gb_per_gpu = models.FloatField("most GB of RAM a GPU", null=True, blank=True, validators=_SIZE)
+    min_gpus = models.PositiveIntegerField("fewest GPUs a job", null=True, blank=True, validators=_AMOUNT)
+    max_gpus = models.PositiveIntegerField("most GPUs a job", null=True, blank=True, validators=_AMOUNT)
+    max_nodes = models.PositiveIntegerField("most nodes a job", null=True, blank=True, validators=_AMOUNT)
+    min_minutes = models.PositiveIntegerField(
+        "shortest job (minutes)", null=True, blank=True, validators=_AMOUNT
+    )
+    max_minutes = models.PositiveIntegerField(
+        "longest job (minutes)", null=True, blank=True, validators=_AMOUNT
+    )
+    history = HistoricalRecords()
+
+    class Meta:
+        verbose_name = "request rule"
+        ordering = ("pk",)
+        constraints = tuple(
+            models.CheckConstraint(
+                name=f"rule_{name}_in_order",
+                condition=models.Q(**{f"min_{name}__lte": models.F(f"max_{name}")}),
+                violation_error_message=f"The least number of {name} is above the most.",
+            )
+            for name in ("gpus", "minutes")
+        )
+
+    def __str__(self) -> str:
+        return f"{self.partition}: {self.card or 'all cards'}" + (f", QOS {self.qos}" if self.qos else "")
+
+    def facts(self) -> SiteRule:
+        values = {field.name: getattr(self, field.name) for field in dataclasses.fields(SiteRule)}
+        return SiteRule(**{**values, "card": self.card.slug if self.card else ""})

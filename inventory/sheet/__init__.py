@@ -1,0 +1,1 @@
+"""The inventory as a spreadsheet: import with a preview, and export."""

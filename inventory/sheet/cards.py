@@ -1,0 +1,69 @@
+"""From a row's model, size and compute capability to a card."""
+
+import re
+
+from django.core.exceptions import ValidationError
+from django.utils.text import slugify
+
+from inventory import catalog
+from inventory.models import Card
+from inventory.sheet.rows import Entry
+from inventory.slurm.errors import excerpt
+from inventory.wording import series
+
+_EXPORT_ROUNDING_MIB = 6
+
+
+class CardFinder:
+    """Cards that do not exist yet come back unsaved, the same object for each row that means one."""
+
+    def __init__(self) -> None:
+        self._by_slug = {card.slug: card for card in Card.objects.all()}
+        self._by_name: dict[str, list[Card]] = {}
+        for card in self._by_slug.values():
+            for name in {card.model.casefold(), card.slug}:
+                self._by_name.setdefault(name, []).append(card)
+
+    def find(self, entry: Entry) -> Card:
+        """Raises ValueError, saying what to do."""
+        named = self._by_name.get(entry.model.casefold(), [])
+        # An export holds real sizes, an admin's own figures among them, so those come before the catalog.
+        for card in named:
+            same_size = entry.vram_gb and abs(card.vram_mib - entry.vram_gb * 1024) <= _EXPORT_ROUNDING_MIB
+            if same_size and entry.compute_capability in ("", card.compute_capability):
+                return card
+        try:
+            known = catalog.resolve(entry.model, entry.vram_gb, entry.compute_capability)
+        except catalog.UnknownModel as error:
+            if len(named) == 1 and not entry.vram_gb and not entry.compute_capability:
+                return named[0]
+            return self._custom(entry, error.suggestions)
+        return self._by_slug.setdefault(known.slug, Card.unsaved(known))
+
+    def _custom(self, entry: Entry, suggestions: tuple[str, ...]) -> Card:
+        is_amd = bool(re.search(r"(?i)\b(amd|radeon|instinct|mi\d+)", entry.model))
+        if not entry.vram_gb or not (entry.compute_capability or is_amd):
+            guess = f" (did you mean {series(suggestions, 'or')}?)" if suggestions else ""
+            raise ValueError(
+                f'"{excerpt(entry.model)}" is not in the catalog{guess}; add vram_gb and compute_capability'
+            )
+        stem = slug = slugify(f"{entry.model} {entry.vram_gb:.0f}gb".replace(".", "-"))
+        if slug in self._by_slug:
+            slug = f"{stem}-{len(self._by_slug)}"
+        card = Card(
+            slug=slug,
+            model=entry.model,
+            vendor="AMD" if is_amd else "NVIDIA",
+            vram_mib=round(entry.vram_gb * 1024),
+            compute_capability=entry.compute_capability,
+            is_mig=bool(re.search(r"(?i)\bmig\b|\dg\.\d+gb", f"{entry.model} {entry.gres_type}")),
+        )
+        try:
+            card.clean_fields()
+        except ValidationError as error:
+            raise ValueError(
+                f'"{excerpt(entry.model, 40)}" cannot name a card: {error.messages[0]}'
+            ) from error
+        self._by_slug[slug] = card
+        self._by_name.setdefault(entry.model.casefold(), []).append(card)
+        return card

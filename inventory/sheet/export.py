@@ -1,0 +1,30 @@
+from collections import defaultdict
+
+from inventory.models import Cluster, GpuGroup
+from inventory.sheet.rows import COLUMNS
+from inventory.slurm import hostlist
+from inventory.spreadsheet import write_table
+
+
+def export_inventory(cluster: Cluster) -> str:
+    """CSV that `import_inventory` reads back unchanged, with like nodes folded into one row."""
+    alike: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+    listed = set()
+    groups = GpuGroup.objects.filter(node__cluster=cluster, count__gt=0).select_related(
+        "node", "card", "detected_card"
+    )
+    for group in groups.order_by("node__name", "gres_type"):
+        card = group.effective_card
+        model, size, capability = (
+            (card.model, f"{round(card.vram_mib / 1024, 2):g}", card.compute_capability)
+            if card
+            else ("", "", "")
+        )
+        alike[
+            group.gres_type, model, str(group.expected_count), size, capability, group.node.description
+        ].append(group.node.name)
+        listed.add(group.node.name)
+    for name, description in cluster.nodes.exclude(description="").values_list("name", "description"):
+        if name not in listed:
+            alike["", "", "", "", "", description].append(name)
+    return write_table(list(COLUMNS), ([hostlist.fold(names), *cells] for cells, names in alike.items()))

@@ -1,0 +1,59 @@
+import time
+from typing import Any
+from urllib.parse import urlencode
+
+from django import template
+from django.urls import reverse
+from django.utils.safestring import SafeString, mark_safe
+
+from inventory import wording
+from inventory.current import ClusterNow
+from inventory.drift import find_drift
+from inventory.picture.counts import BUCKETS, Counts
+
+register = template.Library()
+for _words in (wording.gb, wording.duration, wording.roughly, wording.plural, wording.floor_gb):
+    register.filter(_words)
+
+_MAX_CELLS = 16
+
+
+@register.filter
+def clock(moment: float) -> str:
+    return wording.clock(moment, time.time())
+
+
+@register.filter
+def whole_gb(mib: int | None) -> str:
+    return "\N{EN DASH}" if mib is None else f"{mib // 1024:,}"
+
+
+@register.simple_tag(takes_context=True)
+def link(context: template.Context, name: str, *args: str, **query: Any) -> str:
+    """An address within the cluster being shown."""
+    cluster: ClusterNow = context["cluster"]
+    if not cluster.is_default:
+        query["cluster"] = cluster.name
+    return reverse(name, args=args) + (f"?{urlencode(query)}" if query else "")
+
+
+@register.filter
+def buckets(counts: Counts) -> list[tuple[str, int]]:
+    return [(name, getattr(counts, name)) for name in BUCKETS]
+
+
+@register.filter
+def bar(counts: Counts) -> SafeString:
+    """A cell for each GPU, or proportions once there are too many. The words are always beside it."""
+    filled = [(name, number) for name, number in buckets(counts) if number]
+    if counts.total <= _MAX_CELLS:
+        cells = "".join(f'<i class="{name}"></i>' * number for name, number in filled)
+    else:
+        cells = "".join(f'<i class="{name}" style="flex:{number}"></i>' for name, number in filled)
+    label = ", ".join(f"{number} {name}" for name, number in filled)
+    return mark_safe(f'<span class="bar" role="img" aria-label="{label}" title="{label}">{cells}</span>')
+
+
+@register.filter
+def drift_count(cluster: ClusterNow) -> int:
+    return len(find_drift(cluster))
