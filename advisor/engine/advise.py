@@ -24,3 +24,23 @@ def advise(picture: Picture, need: Need, now: float | None) -> Advice:
         any_card=any_card(picture, need, usable, now),
         nearest=None if options else nearest(picture, need, now),
     )
+
+
+def caveats(picture: Picture | None) -> list[str]:
+    """What the portal cannot see, and what that means for "starts now"."""
+    if picture is None:
+        return ["Slurm has not been read yet, so there is nothing to advise from."]
+    found = []
+    if "jobs" in picture.config.private_data:
+        found.append(
+            "Slurm hides other users' jobs here (PrivateData), so a waiting job may get free GPUs first."
+        )
+    elif not picture.queue.visible:
+        found.append(
+            "The portal does not see this cluster's queue, so a waiting job may get free GPUs first."
+        )
+    if "reservations" in picture.config.private_data:
+        found.append(
+            "Slurm hides reservations here (PrivateData), so one that has not begun may delay a job."
+        )
+    return found

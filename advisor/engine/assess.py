@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from advisor.engine.answer import Reason
 from advisor.engine.need import Need
-from advisor.engine.pools import pools_by_card
+from advisor.engine.pools import Pool, pools_by_card
 from advisor.engine.sizing import Fit, fit
 from advisor.engine.suitability import card_reasons
 from inventory.picture.curated import CardFacts
@@ -17,11 +17,7 @@ def assess(picture: Picture, card: CardFacts, need: Need) -> tuple[list[Fit], tu
     if reasons := tuple(card_reasons(card, need)):
         return [], reasons
     pools = pools_by_card(picture)[card.slug]
-    allowed = [
-        pool
-        for pool in pools
-        if (pool.partition.name in need.partitions if need.partitions else pool.partition.public)
-    ]
+    allowed = [pool for pool in pools if may_use(need, pool)]
     if not allowed:
         return [], (_out_of_reach(need, sorted({pool.partition.name for pool in pools}), picture),)
     fits = [fit(picture, pool, need) for pool in allowed]
@@ -30,6 +26,10 @@ def assess(picture: Picture, card: CardFacts, need: Need) -> tuple[list[Fit], tu
     return [], min(
         (each.reasons for each in fits), key=lambda reasons: loss(need, (reason.change for reason in reasons))
     )
+
+
+def may_use(need: Need, pool: Pool) -> bool:
+    return pool.partition.name in need.partitions if need.partitions else pool.partition.public
 
 
 def _out_of_reach(need: Need, names: list[str], picture: Picture) -> Reason:

@@ -39,7 +39,7 @@ def request_args(fit: Fit, need: Need, prefer: str = "") -> tuple[str, ...]:
 def _gpu_options(fit: Fit) -> dict[str, str]:
     rule, size = fit.pool.rule, fit.size
     gpus = ":".join(filter(None, [fit.pool.selector.gres_type, str(size.gpus)]))
-    if rule.gpu_option in ("", "gres"):
+    if rule.gpu_option == "gres":
         return {"gres": ",".join(filter(None, [f"gpu:{gpus}", rule.extra_gres]))}
     # --gpus counts for the whole job and may spread them unevenly, so it serves one node only.
     return {rule.gpu_option if size.nodes == 1 else "gpus-per-node": gpus, "gres": rule.extra_gres}

@@ -1,0 +1,85 @@
+import time
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError, call_command
+
+from advisor.engine.commands import quote_option, sbatch_script
+from advisor.engine.need import Need
+from advisor.engine.trial_requests import trial_requests
+from inventory.current import ClusterNow, all_clusters
+from inventory.drift import find_drift
+from inventory.management.base import ClusterCommand
+from inventory.models import Collection
+from inventory.slurm.command_source import CommandSource
+from inventory.slurm.errors import SlurmError
+from inventory.sources import slurm_source
+from inventory.wording import plural, series
+
+
+class Command(ClusterCommand):
+    help = "Check that Slurm answers, all cards are identified, and Slurm accepts the suggested requests."
+    failures = 0
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--account", default="", help="for sites whose jobs must name one")
+        parser.add_argument("--partition", action="append", default=[], help="try these, not the public ones")
+
+    def handle(
+        self, *args: Any, cluster: str | None, account: str, partition: list[str], **options: Any
+    ) -> None:
+        if all_clusters() and (known := self.cluster(cluster)).source != Collection.Source.SLURM:
+            raise CommandError(
+                f"Cluster {known.name} is not read from Slurm (its source is: {known.source})."
+            )
+        call_command("collect", cluster=cluster, stdout=self.stdout, stderr=self.stderr)
+        self._report("ok", "Slurm answers")
+        current = self.cluster(cluster)
+        self._check_inventory(current)
+        self._check_requests(current, Need(account=account, partitions=tuple(partition)))
+        if self.failures:
+            raise CommandError(f"{plural(self.failures, 'check')} failed.")
+
+    def _report(self, verdict: str, message: str) -> None:
+        self.failures += verdict == "FAIL"
+        self.stdout.write(f"{verdict:<5} {message}")
+
+    def _check_inventory(self, cluster: ClusterNow) -> None:
+        drift = find_drift(cluster)
+        for node in drift.unreadable:
+            self._report("FAIL", f"node {node.name} cannot be read: {node.cause}")
+        for kind in drift.unidentified:
+            self._report("FAIL", f"unidentified card: {kind.gres_type or 'untyped GPUs'} on {kind.hosts}")
+        if not drift.unidentified:
+            self._report("ok", "all cards are identified")
+        if drift.unconfirmed:
+            names = series([partition.name for partition in drift.unconfirmed])
+            self._report("warn", f"counted as public until an admin confirms it: {names}")
+
+    def _check_requests(self, cluster: ClusterNow, base: Need) -> None:
+        source = slurm_source(cluster.name)
+        if not isinstance(source, CommandSource):
+            self._report(
+                "warn", "requests were not tried: that takes sbatch, and this cluster is read by slurmrestd"
+            )
+            return
+        requests = trial_requests(cluster.picture, base) if cluster.picture else []
+        if not requests:
+            self._report(
+                "FAIL", "the advisor has nothing to suggest: no identified card is in a usable partition"
+            )
+        for args in requests:
+            shown = " ".join(map(quote_option, args))
+            try:
+                # On standard input, a constraint's | and & never meet the shell at the far end of ssh.
+                source.run(
+                    ("sbatch", "--test-only"),
+                    time.monotonic() + settings.SLURM_TIMEOUT,
+                    sbatch_script(args).encode(),
+                )
+            except SlurmError as error:
+                self._report("FAIL", f"{shown}\n      {error}")
+            else:
+                self._report("ok", shown)

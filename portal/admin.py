@@ -1,0 +1,45 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.html import format_html
+
+from portal.models import ApiToken
+
+admin.site.site_header = admin.site.site_title = "gpu-portal admin"
+admin.site.index_title = "Inventory and access"
+admin.site.index_template = "admin/portal_index.html"
+
+
+@admin.register(ApiToken)
+class ApiTokenAdmin(admin.ModelAdmin[ApiToken]):
+    list_display = ("name", "user", "hint", "created_at", "last_used_at", "revoked_at")
+    search_fields = ("name", "user__username", "hint")
+    actions = ("revoke",)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[ApiToken]:
+        tokens = super().get_queryset(request)
+        return tokens if request.user.is_superuser else tokens.filter(user_id=request.user.pk or 0)
+
+    def get_fields(self, request: HttpRequest, obj: ApiToken | None = None) -> tuple[str, ...]:
+        # A token for someone else would hand over that person's rights.
+        return ("name", "user") if request.user.is_superuser and obj is None else ("name",)
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"user": request.user.pk}
+
+    def save_model(self, request: HttpRequest, obj: ApiToken, form: Any, change: bool) -> None:
+        if change:
+            obj.save(update_fields=["name"])
+            return
+        obj.user_id = obj.user_id or request.user.pk or 0
+        messages.warning(
+            request, format_html("Copy the token now; it is not shown again: <code>{}</code>", obj.issue())
+        )
+
+    @admin.action(description="Revoke the selected tokens", permissions=["change"])
+    def revoke(self, request: HttpRequest, queryset: QuerySet[ApiToken]) -> None:
+        revoked = queryset.filter(revoked_at=None).update(revoked_at=timezone.now())
+        self.message_user(request, f"Revoked {revoked}.")

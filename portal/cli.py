@@ -1,0 +1,52 @@
+"""The `gpu-portal` command: Django's own, with the database brought up to date first."""
+
+import os
+import sys
+from importlib.metadata import version
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+from django.db import OperationalError
+
+USAGE = """\
+usage: gpu-portal COMMAND [options]
+
+  serve              serve the portal and keep collecting (--demo to try it without Slurm)
+  collect            read Slurm, or saved output, once
+  import_inventory   say which cards the nodes have, from a CSV file
+  export_inventory   write the same file
+  check_deployment   check Slurm, the cards and the suggested requests
+  createsuperuser    create an admin
+  create_token       create an API token
+
+`gpu-portal COMMAND --help` explains one; `gpu-portal help` lists Django's commands too."""
+
+# `serve` migrates by itself, once it has chosen its data folder.
+_NEED_TABLES = {
+    "collect",
+    "import_inventory",
+    "export_inventory",
+    "check_deployment",
+    "createsuperuser",
+    "create_token",
+}
+
+
+def main() -> None:
+    command, *options = sys.argv[1:] or ["--help"]
+    if command in ("-h", "--help", "--version"):
+        print(version("gpu-portal") if command == "--version" else USAGE)
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = "portal.settings"
+    try:
+        django.setup()
+        if command in _NEED_TABLES and not {"-h", "--help"}.intersection(options):
+            from portal.database import migrate
+
+            migrate()
+        execute_from_command_line(["gpu-portal", command, *options])
+    except ImproperlyConfigured as error:
+        sys.exit(f"gpu-portal: {error}")
+    except OperationalError as error:
+        sys.exit(f"gpu-portal: the database cannot be used: {error}")

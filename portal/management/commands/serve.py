@@ -1,0 +1,120 @@
+import os
+import shlex
+import signal
+import socket
+import subprocess
+import sys
+import time
+from argparse import ArgumentParser
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management import BaseCommand, CommandError
+
+from inventory.demo import ensure_demo_cluster
+from inventory.polling import collect_in_turn, ensure_clusters
+from inventory.slurm.errors import SlurmError
+from inventory.sources import slurm_answers
+from portal.database import migrate
+
+
+class Command(BaseCommand):
+    help = "Migrate, then serve the portal with gunicorn and keep collecting."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--host", default="127.0.0.1", help="the address to listen on (default: loopback)"
+        )
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--demo", action="store_true", help="show a recorded cluster in place of Slurm")
+        parser.add_argument("--demo-if-no-slurm", action="store_true", help="the same, unless Slurm answers")
+
+    def handle(
+        self, *args: Any, host: str, port: int, demo: bool, demo_if_no_slurm: bool, **options: Any
+    ) -> None:
+        if demo and not os.environ.get("GPU_PORTAL_HOME"):
+            _restart_as_demo(host, port)
+        if demo_if_no_slurm and not demo:
+            try:
+                slurm_answers()
+            except SlurmError as error:
+                print(f"Slurm does not answer, so this is the demo: {error}", flush=True)
+                _restart_as_demo(host, port)
+        with _listen(host, port) as listener:
+            migrate()
+            if demo:
+                ensure_demo_cluster()
+            else:
+                ensure_clusters()
+            self._greet(host, listener.getsockname()[1], demo)
+            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+                signal.signal(number, lambda *_: sys.exit(0))
+            web = _start_gunicorn(listener, host)
+        try:
+            _collect_while_running(web, demo)
+            raise CommandError(f"gunicorn ended with status {web.returncode}.")
+        finally:
+            web.terminate()
+            web.wait()
+
+    def _greet(self, host: str, port: int, demo: bool) -> None:
+        address = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+        self.stdout.write(f"gpu-portal{' demo' if demo else ''}: {address}  (data in {settings.HOME})")
+        if settings.CELERY_BROKER_URL and not demo:
+            self.stdout.write("A broker is set, so collection is left to Celery's beat and worker.")
+        if not User.objects.filter(is_superuser=True).exists():
+            home = (
+                f"GPU_PORTAL_HOME={shlex.quote(str(settings.HOME))} "
+                if "GPU_PORTAL_HOME" in os.environ
+                else ""
+            )
+            program = f"{sys.executable} -m portal" if sys.argv[0].endswith(".py") else sys.argv[0]
+            self.stdout.write(f"There is no admin yet. Create one with:\n  {home}{program} createsuperuser")
+        self.stdout.flush()
+
+
+def _restart_as_demo(host: str, port: int) -> NoReturn:
+    """Settings are fixed once loaded, so start again, away from the real data."""
+    environment = {
+        **os.environ,
+        "GPU_PORTAL_HOME": str(settings.HOME / "demo"),
+        "GPU_PORTAL_DATABASE_URL": "",
+    }
+    words = [sys.executable, "-m", "portal", "serve", "--demo", "--host", host, "--port", str(port)]
+    os.execve(sys.executable, words, environment)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise CommandError(
+            f"Cannot listen on {host} port {port}: {error}. Choose another with --port."
+        ) from error
+
+
+def _start_gunicorn(listener: socket.socket, host: str) -> subprocess.Popen[bytes]:
+    environment = dict(os.environ)
+    environment.setdefault("GPU_PORTAL_ALLOWED_HOSTS", f"{socket.gethostname()},{host}")
+    options = [
+        f"--bind=fd://{listener.fileno()}",
+        f"--workers={settings.WORKERS}",
+        # Browsers hold idle connections open, which would block a worker that has no threads.
+        "--threads=4",
+        "--graceful-timeout=5",
+        "--log-level=warning",
+        "--no-control-socket",
+    ]
+    command = [sys.executable, "-m", "gunicorn", *options, "portal.wsgi"]
+    return subprocess.Popen(command, pass_fds=[listener.fileno()], env=environment)
+
+
+def _collect_while_running(web: subprocess.Popen[bytes], demo: bool) -> None:
+    while web.poll() is None:
+        due = time.monotonic() + settings.COLLECT_SECONDS
+        if demo or not settings.CELERY_BROKER_URL:
+            collect_in_turn(demo_only=demo)
+        with suppress(subprocess.TimeoutExpired):
+            web.wait(max(due - time.monotonic(), 1))

@@ -1,0 +1,177 @@
+"""Every setting comes from a GPU_PORTAL_* environment variable; docs/configure.md lists them."""
+
+import os
+import socket
+import zoneinfo
+from typing import Any
+
+import django_stubs_ext
+import environ
+import tzlocal
+from django.core.exceptions import ImproperlyConfigured
+
+from portal.home import home_folder, stored_secret
+
+django_stubs_ext.monkeypatch()
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(f"GPU_PORTAL_{name}", "").strip() or default
+
+
+def words(name: str) -> list[str]:
+    return text(name).replace(",", " ").split()
+
+
+def number(name: str, default: int, least: int = 1, most: int = 86_400) -> int:
+    value = text(name, str(default))
+    if not (value.isdecimal() and least <= int(value) <= most):
+        raise ImproperlyConfigured(
+            f'GPU_PORTAL_{name} is "{value}"; use a whole number from {least} to {most}.'
+        )
+    return int(value)
+
+
+def database() -> dict[str, Any]:
+    url = text("DATABASE_URL")
+    if not url:
+        config = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "portal.sqlite3"}
+    elif url.startswith(("postgres://", "postgresql://", "sqlite://")):
+        config = environ.Env.db_url_config(url)
+    else:
+        raise ImproperlyConfigured("GPU_PORTAL_DATABASE_URL must start with postgres:// or sqlite://.")
+    if config["ENGINE"] == "django.db.backends.sqlite3":
+        # Taking the write lock up front makes writers queue instead of failing.
+        return {**config, "CONN_MAX_AGE": None, "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 20}}
+    return {**config, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+
+
+def time_zone() -> str:
+    chosen = text("TIME_ZONE")
+    try:
+        return zoneinfo.ZoneInfo(chosen or tzlocal.get_localzone_name() or "UTC").key
+    except (LookupError, ValueError, OSError) as error:
+        if chosen:
+            raise ImproperlyConfigured(
+                f'GPU_PORTAL_TIME_ZONE is "{chosen}"; use one such as Europe/Oslo.'
+            ) from error
+        return "UTC"
+
+
+HOME = home_folder()
+SECRET_KEY = text("SECRET_KEY") or stored_secret(HOME)
+DEBUG = bool(number("DEBUG", 0, 0, 1))
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *(words("ALLOWED_HOSTS") or [socket.gethostname()])]
+DATABASES = {"default": database()}
+TIME_ZONE = time_zone()
+WORKERS = number("WORKERS", 2, most=64)
+
+CLUSTERS = words("CLUSTERS")
+COLLECT_SECONDS = number("COLLECT_SECONDS", 30)
+STALE_SECONDS = number("STALE_SECONDS", max(120, 4 * COLLECT_SECONDS), most=10**9)
+SLURM_TIMEOUT = number("SLURM_TIMEOUT", 30, most=3600)
+
+CELERY_BROKER_URL = text("BROKER_URL")
+CELERY_BEAT_SCHEDULE = {
+    "collect": {
+        "task": "inventory.tasks.collect_all",
+        "schedule": COLLECT_SECONDS,
+        "options": {"expires": COLLECT_SECONDS},
+    }
+}
+CELERY_BEAT_SCHEDULE_FILENAME = str(HOME / "celerybeat-schedule")
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_IGNORE_RESULT = True
+
+INSTALLED_APPS = [
+    "portal",
+    "docs_app",
+    "advisor",
+    "inventory",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "simple_history",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "simple_history.middleware.HistoryRequestMiddleware",
+]
+ROOT_URLCONF = "portal.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["inventory.templatetags.inventory_tags"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "inventory.current.template_context",
+            ],
+        },
+    }
+]
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+USE_I18N = False
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
+
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "availability"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+
+# Static files are served from the packages, so an install needs no collectstatic step.
+STATIC_URL = "static/"
+WHITENOISE_USE_FINDERS = True
+
+SIMPLE_HISTORY_REVERT_DISABLED = True
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "portal.api.authentication.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PARSER_CLASSES": ["portal.api.json.JSONParser", "rest_framework.parsers.FormParser"],
+    "DEFAULT_RENDERER_CLASSES": ["portal.api.json.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "portal.api.json.AlwaysJSON",
+    "DEFAULT_SCHEMA_CLASS": "portal.api.schema.AutoSchema",
+    "EXCEPTION_HANDLER": "portal.api.errors.handle_exception",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "gpu-portal",
+    "DESCRIPTION": "Which GPUs are free, and the smallest one that fits. Reading and asking need no token.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

@@ -1,0 +1,54 @@
+"""The health check and the error pages."""
+
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.db import Error as DatabaseError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+
+from inventory.models import Collection
+from portal.api.errors import error_response
+
+
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        Collection.objects.exists()
+    except DatabaseError:
+        return JsonResponse({"ok": False, "problem": "the database does not answer"}, status=503)
+    return JsonResponse({"ok": True})
+
+
+def api_home(request: HttpRequest) -> HttpResponse:
+    return redirect("api-docs")
+
+
+def _is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    explained = exception.args and isinstance(exception.args[0], str)
+    message = exception.args[0] if explained else "There is nothing at this address."
+    if _is_api(request):
+        return error_response(404, "not_found", message)
+    return render(request, "not_found.html", {"message": message}, status=404)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    message = "The request cannot be read."
+    if isinstance(exception, DisallowedHost):
+        message = "The portal does not answer to this host name. Add it to GPU_PORTAL_ALLOWED_HOSTS."
+    elif isinstance(exception, RequestDataTooBig):
+        message = "The request is too large."
+    return failure(request, 400, "bad_request", message)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return failure(request, 500, "server_error", "The portal has failed. The cause is in its log.")
+
+
+def failure(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
+    """An error that needs neither the database nor a valid request."""
+    if _is_api(request):
+        return error_response(status, code, message)
+    return HttpResponse(render_to_string("failure.html", {"message": message}), status=status)
