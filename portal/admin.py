@@ -10,6 +10,7 @@ from portal.models import ApiToken
 
 admin.site.site_header = admin.site.site_title = "gpu-portal admin"
 admin.site.index_title = "Inventory and access"
+admin.site.enable_nav_sidebar = False  # the lists need the width
 admin.site.index_template = "admin/portal_index.html"
 
 

@@ -33,7 +33,6 @@ class RuleInline(admin.StackedInline[PartitionRule, Partition]):
 @admin.register(Partition)
 class PartitionAdmin(DiscoveredAdmin):
     list_display = ("name", "cluster", "slurm_says", "access", "audience", "present")
-    list_editable = ("access", "audience")
     list_filter = ("cluster", "access", "present")
     search_fields = ("name", "audience", "note")
     readonly_fields = ("name", "cluster", "slurm_says")
