@@ -1,0 +1,22 @@
+import pytest
+
+pytestmark = pytest.mark.usefixtures("demo")
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("vram_gb=24G", "The smallest that starts now"),
+        ("vram_gb=24", "Estimated wait"),
+        ("", "4 CPUs (default)"),
+        ("mode=batch", "#SBATCH --gres=gpu:titanv:1"),
+        ("vram_gb=24", "It has 11.7 GB of GPU memory; you need 24 GB."),
+        ("vram_gb=200", 'href="/advisor/?vram_gb=93.5&amp;gpus=1&amp;nodes=1"'),
+        ("time=4", "means 4 min"),
+        ("mem_gb=<b>", "System RAM</a>: Cannot read &quot;&lt;b&gt;&quot;"),
+        ("partitions=nope", "no partition &quot;nope&quot;"),
+        ("mem_gb=12x", 'value="12x"'),
+    ],
+)
+def test_the_page_answers_without_javascript(client, query, words):
+    assert words in client.get(f"/advisor/?{query}").text

@@ -1,0 +1,47 @@
+import io
+import re
+
+import pytest
+from django.contrib.auth.models import Permission, User
+from django.core.management import call_command
+
+from portal.models import ApiToken
+
+pytestmark = pytest.mark.usefixtures("demo")
+
+
+def edit(client, secret):
+    headers = {"Authorization": f"Bearer {secret}"}
+    return client.patch(
+        "/api/v1/cards/l40s/", {"description": "x"}, "application/json", headers=headers
+    ).status_code
+
+
+def test_a_token_is_shown_once_stored_hashed_and_revocable(client, admin_client, admin_user):
+    page = admin_client.post(
+        "/admin/portal/apitoken/add/", {"name": "cron", "user": admin_user.pk}, follow=True
+    )
+    secret = re.search(r"<code>(gpup_[^<]+)</code>", page.text)[1]
+
+    assert secret not in admin_client.get("/admin/portal/apitoken/").text
+    assert secret not in str(ApiToken.objects.values().get())
+    assert edit(client, secret) == 200
+    admin_client.post(
+        "/admin/portal/apitoken/", {"action": "revoke", "_selected_action": [ApiToken.objects.get().pk]}
+    )
+    assert edit(client, secret) == 401
+
+
+def test_a_token_has_only_its_users_rights(client):
+    user = User.objects.create_user("helper")
+    output = io.StringIO()
+    call_command("create_token", "helper", stdout=output)
+    secret = output.getvalue().strip()
+    assert (edit(client, secret), edit(client, "gpup_guess")) == (403, 401)
+
+    User.objects.update(is_staff=True)
+    assert edit(client, secret) == 403
+    user.user_permissions.add(Permission.objects.get(codename="change_card"))
+    assert edit(client, secret) == 200
+    User.objects.update(is_active=False)
+    assert edit(client, secret) == 401

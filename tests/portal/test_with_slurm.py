@@ -1,0 +1,122 @@
+"""The whole portal against a real Slurm, which it reads as an unprivileged user."""
+
+import os
+import pty
+import re
+import shlex
+import signal
+import subprocess
+
+import pytest
+
+from tests.support.portal import BIN, Portal
+from tests.support.servers import postgres_server, redis_server
+from tests.support.slurm_site import SITES
+
+
+def portal_of(lab, folder, **settings):
+    return Portal(
+        folder, lab.env, **{"SLURM_PREFIX": shlex.join(lab.as_user), "COLLECT_SECONDS": 1, **settings}
+    )
+
+
+def paste_into_a_terminal(lab, line, then):
+    ours, theirs = pty.openpty()
+    streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+    command = ["timeout", "--foreground", "60", *lab.as_user, "bash", "-c", line]
+    with subprocess.Popen(command, env={**os.environ, **lab.env}, cwd="/", start_new_session=True, **streams):
+        os.close(theirs)
+        shown, typed = b"", False
+        try:
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+                if not typed and re.search(rb"[$#] $", shown):
+                    typed = bool(os.write(ours, f"{then}; exit\n".encode()))
+        except OSError:  # how Linux says that the other end has closed
+            pass
+    os.close(ours)
+    return shown.decode()
+
+
+@pytest.mark.parametrize(
+    ("vram_gb", "node", "devices"), [(8, "mixed01", "2"), (24, "mixed01", "01"), (60, "amp02", "0123")]
+)
+def test_a_pasted_srun_line_gives_a_shell_on_the_right_card(typed_lab, tmp_path, vram_gb, node, devices):
+    portal = portal_of(typed_lab, tmp_path)
+    portal.run("collect")
+    portal.run("import_inventory", SITES / "typed.csv")
+    with portal.serving("--demo-if-no-slurm"):
+        option = portal.api(f"advice/?vram_gb={vram_gb}")["options"][0]
+
+    shown = paste_into_a_terminal(
+        typed_lab, option["srun"], 'echo "on $SLURMD_NODENAME gpu $CUDA_VISIBLE_DEVICES."'
+    )
+
+    assert option["starts_now"] is True
+    assert re.search(rf"on {node} gpu [{devices}]\.", shown), shown
+
+
+def test_the_embedded_loop_follows_slurm_and_rides_out_a_hung_controller(typed_lab, tmp_path):
+    portal = portal_of(typed_lab, tmp_path, SLURM_TIMEOUT=3)
+    with portal.serving():
+        portal.wait_for_availability("the first reading", lambda reply: reply["totals"]["free"] == 19)
+        typed_lab.allocate("-pgpu", "--gres=gpu:l40s:3")
+        before = portal.wait_for_availability("the job", lambda reply: reply["totals"]["allocated"] == 3)
+
+        os.kill(typed_lab.controller_pid, signal.SIGSTOP)
+        try:
+            stale = portal.wait_for_availability("the warning", lambda reply: reply["stale"])
+        finally:
+            os.kill(typed_lab.controller_pid, signal.SIGCONT)
+
+        assert stale["totals"] == before["totals"]
+        portal.wait_for_availability("recovery", lambda reply: not reply["stale"])
+
+
+def test_with_a_broker_celery_collects_and_serve_does_not(typed_lab, tmp_path):
+    with redis_server() as broker, postgres_server() as database:
+        portal = portal_of(typed_lab, tmp_path, BROKER_URL=broker, DATABASE_URL=database)
+        celery = (str(BIN / "celery"), "-A", "portal")
+        with portal.serving(), portal.daemon("beat", *celery, "beat"):
+            assert portal.api("availability/")["totals"] is None
+
+            with portal.daemon("worker", *celery, "worker", "--concurrency=1", "--loglevel=info") as worker:
+                portal.wait_for_availability("the first reading", lambda reply: reply["totals"]["free"] == 19)
+                typed_lab.allocate("-pgpu", "--gres=gpu:l40s:3")
+                portal.wait_for_availability("the job", lambda reply: reply["totals"]["allocated"] == 3)
+
+    assert re.search(r"collect_cluster\S+ succeeded", worker.log.read_text())
+
+
+def test_slurmrestd_and_the_commands_give_the_portal_the_same_picture(typed_lab, tmp_path):
+    typed_lab.allocate("-pgpu", "--gres=gpu:v100:1", "-c3")
+    with typed_lab.restd() as (url, _, token):
+        portal = portal_of(
+            typed_lab, tmp_path, CLUSTERS="cli,rest", SLURM_URL__REST=url, SLURM_TOKEN__REST=token
+        )
+        with portal.serving():
+            for name in ("cli", "rest"):
+                portal.run("collect", "--cluster", name)
+            cli, rest = (portal.api(f"availability/?cluster={name}") for name in ("cli", "rest"))
+
+    assert cli["totals"]["allocated"] == 1
+    assert (cli["totals"], cli["cards"]) == (rest["totals"], rest["cards"])
+
+
+def test_check_deployment_passes_each_request_by_slurm(typed_lab, tmp_path):
+    portal = portal_of(typed_lab, tmp_path)
+    portal.run("collect")
+    portal.run("import_inventory", SITES / "typed.csv")
+
+    passed = portal.run("check_deployment")
+    refused = portal.run("check_deployment", "--partition=owners", status=1)
+
+    assert "ok    --partition=gpu --gres=gpu:a100:2 --constraint=vram80 " in passed
+    assert "--nodes=2" in passed
+    assert "FAIL  --partition=owners" in refused
+    assert "not permitted" in refused
+    assert typed_lab.run("squeue", "-h") == ""
+
+
+def test_check_deployment_fails_when_slurm_does_not_answer(tmp_path):
+    assert "Cannot read cluster default" in Portal(tmp_path).run("check_deployment", status=1)

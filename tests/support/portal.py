@@ -1,0 +1,87 @@
+"""The real `gpu-portal` command and server, on a data folder of their own."""
+
+import json
+import os
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.programs import daemon, free_port, wait_for
+
+BIN = Path(sys.executable).parent
+ADMIN_PASSWORD = "correct horse battery"
+_OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+class Portal:
+    def __init__(self, folder, environment=None, **settings):
+        self.folder = folder
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.program = str(BIN / "gpu-portal")
+        # An empty slurm.conf: without one, Slurm's clients would look for a controller in DNS.
+        (folder / "no-slurm.conf").touch()
+        self.env = {
+            **{name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"},
+            "SLURM_CONF": str(folder / "no-slurm.conf"),
+            "GPU_PORTAL_HOME": str(folder / "home"),
+            **(environment or {}),
+            **{f"GPU_PORTAL_{name}": str(value) for name, value in settings.items()},
+        }
+
+    def start(self, *args):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.Popen(
+            [self.program, *map(str, args)], env=self.env, cwd=self.folder, text=True, **pipes
+        )
+
+    def run(self, *args, status=0):
+        process = self.start(*args)
+        output, _ = process.communicate(timeout=120)
+        assert process.returncode == status, output
+        return output
+
+    def create_admin(self):
+        self.env["DJANGO_SUPERUSER_PASSWORD"] = ADMIN_PASSWORD
+        self.run("createsuperuser", "--noinput", "--username=admin", "--email=admin@example.org")
+
+    def daemon(self, name, *command):
+        return daemon(command, self.folder / f"{name}.log", self.env)
+
+    @contextmanager
+    def serving(self, *options):
+        with self.daemon("serve", self.program, "serve", "--port", str(self.port), *options) as server:
+            server.wait_until(self.is_up)
+            yield server
+
+    def is_up(self):
+        try:
+            return self.fetch("/healthz")[0] == 200
+        except OSError:
+            return False
+
+    def fetch(self, path, body=None, method=None, **headers):
+        """The status and the text of a reply."""
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(
+            self.url + path, data, {"Content-Type": "application/json", **headers}, method=method
+        )
+        try:
+            with _OPENER.open(request, timeout=60) as reply:
+                return reply.status, reply.read().decode()
+        except urllib.error.HTTPError as error:
+            with error:
+                return error.code, error.read().decode()
+
+    def api(self, route, body=None, **options):
+        status, text = self.fetch(f"/api/v1/{route}", body, **options)
+        assert status in (200, 201), text
+        return json.loads(text)
+
+    def wait_for_availability(self, what, predicate):
+        return wait_for(
+            what, lambda: (reply := self.api("availability/"))["totals"] and predicate(reply) and reply, 90
+        )
