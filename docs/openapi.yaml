@@ -1,0 +1,2399 @@
+openapi: 3.1.0
+info:
+  title: gpu-portal
+  version: '1'
+  description: Which GPUs are free, and the smallest one that fits. Reading and asking
+    need no token.
+paths:
+  /api/v1/advice/:
+    get:
+      operationId: advice_retrieve
+      description: The cards that meet a need, smallest first, each with its command.
+      parameters:
+      - in: query
+        name: account
+        schema:
+          oneOf:
+          - type:
+            - string
+            - 'null'
+            pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@+-]*$
+            maxLength: 100
+          - type: string
+            maxLength: 0
+        description: For --account.
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: query
+        name: cpus
+        schema:
+          type:
+          - integer
+          - 'null'
+          maximum: 16384
+          minimum: 1
+        description: 'On each node. Default: 4 for each GPU.'
+      - in: query
+        name: gpus
+        schema:
+          type:
+          - integer
+          - 'null'
+          maximum: 1024
+          minimum: 1
+        description: 'On each node. Default: 1.'
+      - in: query
+        name: mem_gb
+        schema:
+          type:
+          - number
+          - string
+          - 'null'
+          - 'null'
+          examples:
+          - 24
+          - 24G
+          title: System RAM
+        description: System RAM on each node, in GiB.
+      - in: query
+        name: min_compute_capability
+        schema:
+          type:
+          - string
+          - number
+          - 'null'
+          - 'null'
+          examples:
+          - '8.0'
+          title: Minimum compute capability
+      - in: query
+        name: mode
+        schema:
+          enum:
+          - interactive
+          - batch
+          - ''
+          - null
+          type:
+          - string
+          - 'null'
+          title: Kind of job
+        description: |-
+          Which command the page leads with. The API gives both.
+
+          * `interactive` - interactive
+          * `batch` - batch
+      - in: query
+        name: nodes
+        schema:
+          type:
+          - integer
+          - 'null'
+          maximum: 10000
+          minimum: 1
+        description: 'Default: 1.'
+      - in: query
+        name: partitions
+        schema:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            maxLength: 200
+        description: 'Those you may use. Default: the public ones.'
+      - in: query
+        name: qos
+        schema:
+          oneOf:
+          - type:
+            - string
+            - 'null'
+            pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@+-]*$
+            maxLength: 100
+          - type: string
+            maxLength: 0
+        description: For --qos.
+      - in: query
+        name: time
+        schema:
+          type:
+          - string
+          - integer
+          - 'null'
+          - 'null'
+          examples:
+          - 2h
+          - 1-12:00:00
+        description: '2h, 90m or any Slurm form; a bare number is minutes. Default:
+          2h.'
+      - in: query
+        name: vram_gb
+        schema:
+          type:
+          - number
+          - string
+          - 'null'
+          - 'null'
+          examples:
+          - 24
+          - 24G
+          title: GPU memory
+        description: GPU memory (VRAM) on each card, in GiB.
+      - in: query
+        name: x11
+        schema:
+          type:
+          - boolean
+          - 'null'
+        description: Adds --x11 to `srun`.
+      tags:
+      - advice
+      security:
+      - {}
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Advice'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+    post:
+      operationId: advice_create
+      description: The same, with the need in the body.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      tags:
+      - advice
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NeedInput'
+          application/x-www-form-urlencoded:
+            schema:
+              $ref: '#/components/schemas/NeedInput'
+      security:
+      - {}
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Advice'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+  /api/v1/availability/:
+    get:
+      operationId: availability_retrieve
+      description: Which GPUs are free, by card and in all.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      tags:
+      - availability
+      security:
+      - token: []
+      - cookieAuth: []
+      - {}
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Availability'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+  /api/v1/cards/:
+    get:
+      operationId: cards_list
+      description: The cluster's cards, smallest first.
+      parameters:
+      - in: query
+        name: all
+        schema:
+          type: boolean
+          default: false
+        description: Cards that this cluster does not have too.
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: query
+        name: min_vram_gb
+        schema:
+          type: integer
+          maximum: 100000
+          minimum: 0
+          default: 0
+      - in: query
+        name: page
+        schema:
+          type: integer
+          minimum: 1
+          default: 1
+      - in: query
+        name: page_size
+        schema:
+          type: integer
+          maximum: 5000
+          minimum: 1
+          default: 100
+      - in: query
+        name: search
+        schema:
+          type: string
+          default: ''
+          maxLength: 200
+      - in: query
+        name: vendor
+        schema:
+          type: string
+          default: ''
+          maxLength: 40
+      tags:
+      - cards
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CardPage'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+    post:
+      operationId: cards_create
+      description: Add a card that the catalog lacks.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      tags:
+      - cards
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewCard'
+          application/x-www-form-urlencoded:
+            schema:
+              $ref: '#/components/schemas/NewCard'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CardReply'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+  /api/v1/cards/{slug}/:
+    get:
+      operationId: cards_retrieve
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: path
+        name: slug
+        schema:
+          type: string
+        required: true
+      tags:
+      - cards
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CardReply'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+    patch:
+      operationId: cards_partial_update
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: path
+        name: slug
+        schema:
+          type: string
+        required: true
+      tags:
+      - cards
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedCardEdit'
+          application/x-www-form-urlencoded:
+            schema:
+              $ref: '#/components/schemas/PatchedCardEdit'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CardReply'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+    delete:
+      operationId: cards_destroy
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: path
+        name: slug
+        schema:
+          type: string
+        required: true
+      tags:
+      - cards
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+  /api/v1/jobs/{job_id}/:
+    get:
+      operationId: jobs_retrieve
+      description: Why a job is pending and, where one exists, a request that would
+        start sooner.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: path
+        name: job_id
+        schema:
+          type: string
+        required: true
+      tags:
+      - jobs
+      security:
+      - token: []
+      - cookieAuth: []
+      - {}
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+  /api/v1/nodes/:
+    get:
+      operationId: nodes_list
+      description: The nodes with GPUs.
+      parameters:
+      - in: query
+        name: all
+        schema:
+          type: boolean
+          default: false
+        description: Nodes without GPUs too.
+      - in: query
+        name: bucket
+        schema:
+          enum:
+          - free
+          - allocated
+          - stranded
+          - reserved
+          - unavailable
+          - unknown
+          - ''
+          type: string
+          default: ''
+        description: |-
+          Nodes with a GPU in this bucket.
+
+          * `free` - free
+          * `allocated` - allocated
+          * `stranded` - stranded
+          * `reserved` - reserved
+          * `unavailable` - unavailable
+          * `unknown` - unknown
+      - in: query
+        name: card
+        schema:
+          type: string
+          default: ''
+          maxLength: 250
+        description: A card's slug.
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: query
+        name: page
+        schema:
+          type: integer
+          minimum: 1
+          default: 1
+      - in: query
+        name: page_size
+        schema:
+          type: integer
+          maximum: 5000
+          minimum: 1
+          default: 100
+      - in: query
+        name: partition
+        schema:
+          type: string
+          default: ''
+          maxLength: 200
+      - in: query
+        name: search
+        schema:
+          type: string
+          default: ''
+          maxLength: 200
+        description: Words of a name, feature, state or card.
+      - in: query
+        name: state
+        schema:
+          type: string
+          default: ''
+          maxLength: 40
+        description: A Slurm state or flag, such as drain.
+      tags:
+      - nodes
+      security:
+      - token: []
+      - cookieAuth: []
+      - {}
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NodePage'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+  /api/v1/nodes/{name}/:
+    get:
+      operationId: nodes_retrieve
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - nodes
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NodeReply'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+    patch:
+      operationId: nodes_partial_update
+      description: Describe a node, or say which cards it has.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - nodes
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedNodeEdit'
+          application/x-www-form-urlencoded:
+            schema:
+              $ref: '#/components/schemas/PatchedNodeEdit'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NodeReply'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+  /api/v1/partitions/:
+    get:
+      operationId: partitions_list
+      parameters:
+      - in: query
+        name: card
+        schema:
+          type: string
+          default: ''
+          maxLength: 250
+        description: A card's slug.
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: query
+        name: page
+        schema:
+          type: integer
+          minimum: 1
+          default: 1
+      - in: query
+        name: page_size
+        schema:
+          type: integer
+          maximum: 5000
+          minimum: 1
+          default: 100
+      - in: query
+        name: public
+        schema:
+          type:
+          - boolean
+          - 'null'
+      tags:
+      - partitions
+      security:
+      - token: []
+      - cookieAuth: []
+      - {}
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PartitionPage'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+  /api/v1/partitions/{name}/:
+    get:
+      operationId: partitions_retrieve
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - partitions
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PartitionReply'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+    patch:
+      operationId: partitions_partial_update
+      description: Say who may use a partition, and how the site wants GPUs asked
+        for there.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - partitions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedPartitionEdit'
+          application/x-www-form-urlencoded:
+            schema:
+              $ref: '#/components/schemas/PatchedPartitionEdit'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PartitionReply'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+components:
+  schemas:
+    AccessEnum:
+      enum:
+      - unconfirmed
+      - public
+      - restricted
+      type: string
+      description: |-
+        * `unconfirmed` - Unconfirmed: as Slurm has it
+        * `public` - Public
+        * `restricted` - Restricted
+    Advice:
+      title: Advice
+      type: object
+      properties:
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+        need:
+          type: object
+        options:
+          type: array
+          items:
+            $ref: '#/components/schemas/Option'
+        any_card:
+          anyOf:
+          - $ref: '#/components/schemas/AnyCard'
+          - type: 'null'
+        rejected:
+          type: array
+          items:
+            $ref: '#/components/schemas/Rejected'
+        nearest:
+          anyOf:
+          - $ref: '#/components/schemas/Nearest'
+          - type: 'null'
+        caveats:
+          type: array
+          items:
+            type: string
+      required:
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+      - need
+      - options
+      - any_card
+      - rejected
+      - nearest
+      - caveats
+    AnyCard:
+      title: AnyCard
+      type: object
+      properties:
+        partition:
+          type: string
+        other_partitions:
+          type: array
+          items:
+            type: string
+        gpus:
+          type: integer
+        cpus:
+          type: integer
+        mem_gb:
+          type: number
+        nodes:
+          type: integer
+        time:
+          type: string
+        defaults:
+          type: array
+          items:
+            type: string
+        starts_now:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+        why_wait:
+          anyOf:
+          - $ref: '#/components/schemas/Reason'
+          - type: 'null'
+        estimated_wait:
+          anyOf:
+          - $ref: '#/components/schemas/WaitEstimate'
+          - type: 'null'
+        longest_time_now:
+          anyOf:
+          - type: string
+          - type: 'null'
+        args:
+          type: array
+          items:
+            type: string
+        srun:
+          type: string
+        sbatch:
+          type: string
+        notes:
+          type: array
+          items:
+            type: string
+        cards:
+          type: array
+          items:
+            type: string
+      required:
+      - partition
+      - other_partitions
+      - gpus
+      - cpus
+      - mem_gb
+      - nodes
+      - time
+      - defaults
+      - starts_now
+      - why_wait
+      - estimated_wait
+      - longest_time_now
+      - args
+      - srun
+      - sbatch
+      - notes
+      - cards
+    Availability:
+      title: Availability
+      description: '`totals` is null until Slurm has been read once.'
+      type: object
+      properties:
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+        totals:
+          anyOf:
+          - $ref: '#/components/schemas/Totals'
+          - type: 'null'
+        cards:
+          type: array
+          items:
+            $ref: '#/components/schemas/CardAvailability'
+      required:
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+      - totals
+      - cards
+    BlankEnum:
+      enum:
+      - ''
+    Card:
+      title: Card
+      description: '`gres` and `totals` are for this cluster; `totals` is null if
+        it has no such card.'
+      type: object
+      properties:
+        card:
+          type: string
+        slug:
+          type: string
+        name:
+          type: string
+        model:
+          type: string
+        vendor:
+          type: string
+        architecture:
+          type: string
+        vram_mib:
+          type: integer
+        compute_capability:
+          anyOf:
+          - type: string
+          - type: 'null'
+        is_mig:
+          type: boolean
+        fp32_tflops:
+          anyOf:
+          - type: number
+          - type: 'null'
+        fp64_tflops:
+          anyOf:
+          - type: number
+          - type: 'null'
+        description:
+          type: string
+        gres:
+          type: array
+          items:
+            type: string
+        totals:
+          anyOf:
+          - $ref: '#/components/schemas/Counts'
+          - type: 'null'
+      required:
+      - card
+      - slug
+      - name
+      - model
+      - vendor
+      - architecture
+      - vram_mib
+      - compute_capability
+      - is_mig
+      - fp32_tflops
+      - fp64_tflops
+      - description
+      - gres
+      - totals
+    CardAvailability:
+      title: CardAvailability
+      type: object
+      properties:
+        total:
+          type: integer
+        free:
+          type: integer
+        allocated:
+          type: integer
+        stranded:
+          type: integer
+        reserved:
+          type: integer
+        unavailable:
+          type: integer
+        unknown:
+          type: integer
+        free_public:
+          type: integer
+        card:
+          type: string
+        name:
+          type: string
+        vram_mib:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        compute_capability:
+          anyOf:
+          - type: string
+          - type: 'null'
+        identified:
+          type: boolean
+        gres:
+          type: array
+          items:
+            type: string
+        partitions:
+          type: array
+          items:
+            type: string
+        gpu_nodes:
+          type: integer
+        not_free:
+          type: array
+          items:
+            $ref: '#/components/schemas/NotFree'
+        waiting_jobs:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        waiting_gpus:
+          anyOf:
+          - type: integer
+          - type: 'null'
+      required:
+      - total
+      - free
+      - allocated
+      - stranded
+      - reserved
+      - unavailable
+      - unknown
+      - free_public
+      - card
+      - name
+      - vram_mib
+      - compute_capability
+      - identified
+      - gres
+      - partitions
+      - gpu_nodes
+      - not_free
+      - waiting_jobs
+      - waiting_gpus
+    CardPage:
+      title: CardPage
+      type: object
+      properties:
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+        count:
+          type: integer
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Card'
+      required:
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+      - count
+      - next
+      - previous
+      - results
+    CardReply:
+      title: CardReply
+      type: object
+      properties:
+        card:
+          type: string
+        slug:
+          type: string
+        name:
+          type: string
+        model:
+          type: string
+        vendor:
+          type: string
+        architecture:
+          type: string
+        vram_mib:
+          type: integer
+        compute_capability:
+          anyOf:
+          - type: string
+          - type: 'null'
+        is_mig:
+          type: boolean
+        fp32_tflops:
+          anyOf:
+          - type: number
+          - type: 'null'
+        fp64_tflops:
+          anyOf:
+          - type: number
+          - type: 'null'
+        description:
+          type: string
+        gres:
+          type: array
+          items:
+            type: string
+        totals:
+          anyOf:
+          - $ref: '#/components/schemas/Counts'
+          - type: 'null'
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+      required:
+      - card
+      - slug
+      - name
+      - model
+      - vendor
+      - architecture
+      - vram_mib
+      - compute_capability
+      - is_mig
+      - fp32_tflops
+      - fp64_tflops
+      - description
+      - gres
+      - totals
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+    Counts:
+      title: Counts
+      description: Each GPU is in one of the six buckets. `free_public` is the part
+        of `free` that anyone may use.
+      type: object
+      properties:
+        total:
+          type: integer
+        free:
+          type: integer
+        allocated:
+          type: integer
+        stranded:
+          type: integer
+        reserved:
+          type: integer
+        unavailable:
+          type: integer
+        unknown:
+          type: integer
+        free_public:
+          type: integer
+      required:
+      - total
+      - free
+      - allocated
+      - stranded
+      - reserved
+      - unavailable
+      - unknown
+      - free_public
+    Error:
+      title: Error
+      type: object
+      properties:
+        error:
+          $ref: '#/components/schemas/Problem'
+      required:
+      - error
+    GpuGroup:
+      title: GpuGroup
+      type: object
+      properties:
+        total:
+          type: integer
+        free:
+          type: integer
+        allocated:
+          type: integer
+        stranded:
+          type: integer
+        reserved:
+          type: integer
+        unavailable:
+          type: integer
+        unknown:
+          type: integer
+        free_public:
+          type: integer
+        gres:
+          type: string
+        card:
+          type: string
+        why_not_free:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - total
+      - free
+      - allocated
+      - stranded
+      - reserved
+      - unavailable
+      - unknown
+      - free_public
+      - gres
+      - card
+      - why_not_free
+    GpuOptionEnum:
+      enum:
+      - gres
+      - gpus
+      - gpus-per-node
+      type: string
+      description: |-
+        * `gres` - --gres=gpu:TYPE:N
+        * `gpus` - --gpus=TYPE:N
+        * `gpus-per-node` - --gpus-per-node=TYPE:N
+    Job:
+      title: Job
+      description: '`user` and `name` are null for all but the job''s owner and admins.'
+      type: object
+      properties:
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+        id:
+          type: string
+        state:
+          type: string
+        reason:
+          anyOf:
+          - type: string
+          - type: 'null'
+        message:
+          type: string
+        detail:
+          anyOf:
+          - type: string
+          - type: 'null'
+        expected_start:
+          anyOf:
+          - type: string
+          - type: 'null'
+        user:
+          anyOf:
+          - type: string
+          - type: 'null'
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+        sooner_message:
+          anyOf:
+          - type: string
+          - type: 'null'
+        sooner:
+          anyOf:
+          - $ref: '#/components/schemas/Option'
+          - type: 'null'
+      required:
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+      - id
+      - state
+      - reason
+      - message
+      - detail
+      - expected_start
+      - user
+      - name
+      - sooner_message
+      - sooner
+    ModeEnum:
+      enum:
+      - interactive
+      - batch
+      type: string
+      description: |-
+        * `interactive` - interactive
+        * `batch` - batch
+    Nearest:
+      title: Nearest
+      type: object
+      properties:
+        message:
+          type: string
+        need:
+          type: object
+        option:
+          $ref: '#/components/schemas/Option'
+      required:
+      - message
+      - need
+      - option
+    NeedInput:
+      type: object
+      description: Takes the cluster's picture, or None, as `picture` in its context.
+      properties:
+        vram_gb:
+          type:
+          - number
+          - string
+          - 'null'
+          - 'null'
+          examples:
+          - 24
+          - 24G
+          title: GPU memory
+          description: GPU memory (VRAM) on each card, in GiB.
+        gpus:
+          type:
+          - integer
+          - 'null'
+          maximum: 1024
+          minimum: 1
+          description: 'On each node. Default: 1.'
+        cpus:
+          type:
+          - integer
+          - 'null'
+          maximum: 16384
+          minimum: 1
+          description: 'On each node. Default: 4 for each GPU.'
+        mem_gb:
+          type:
+          - number
+          - string
+          - 'null'
+          - 'null'
+          examples:
+          - 24
+          - 24G
+          title: System RAM
+          description: System RAM on each node, in GiB.
+        nodes:
+          type:
+          - integer
+          - 'null'
+          maximum: 10000
+          minimum: 1
+          description: 'Default: 1.'
+        time:
+          type:
+          - string
+          - integer
+          - 'null'
+          - 'null'
+          examples:
+          - 2h
+          - 1-12:00:00
+          description: '2h, 90m or any Slurm form; a bare number is minutes. Default:
+            2h.'
+        min_compute_capability:
+          type:
+          - string
+          - number
+          - 'null'
+          - 'null'
+          examples:
+          - '8.0'
+          title: Minimum compute capability
+        partitions:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            maxLength: 200
+          description: 'Those you may use. Default: the public ones.'
+        account:
+          description: For --account.
+          oneOf:
+          - type:
+            - string
+            - 'null'
+            pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@+-]*$
+            maxLength: 100
+          - type: string
+            maxLength: 0
+        qos:
+          description: For --qos.
+          oneOf:
+          - type:
+            - string
+            - 'null'
+            pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@+-]*$
+            maxLength: 100
+          - type: string
+            maxLength: 0
+        mode:
+          title: Kind of job
+          description: |-
+            Which command the page leads with. The API gives both.
+
+            * `interactive` - interactive
+            * `batch` - batch
+          oneOf:
+          - $ref: '#/components/schemas/ModeEnum'
+          - $ref: '#/components/schemas/BlankEnum'
+          - $ref: '#/components/schemas/NullEnum'
+        x11:
+          type:
+          - boolean
+          - 'null'
+          description: Adds --x11 to `srun`.
+    NewCard:
+      type: object
+      properties:
+        slug:
+          type: string
+          description: Names the card in addresses and in the API. It cannot be changed
+            later.
+          pattern: ^unidentified
+          maxLength: 100
+        model:
+          type: string
+          description: Without the size, such as A100.
+          maxLength: 80
+        vendor:
+          type: string
+          maxLength: 40
+        architecture:
+          type: string
+          maxLength: 40
+        vram_mib:
+          type: integer
+          maximum: 4194304
+          minimum: 512
+          title: GPU memory (MiB)
+          description: The real figure, as nvidia-smi shows it.
+        compute_capability:
+          description: Blank for a card that does not run CUDA.
+          oneOf:
+          - type: string
+            pattern: ^[1-9][0-9]?\.[0-9]$
+            maxLength: 4
+          - type: string
+            maxLength: 0
+        is_mig:
+          type: boolean
+          title: MIG slice
+          description: Never offered for multi-GPU work.
+        fp32_tflops:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 1000000
+          minimum: 0
+          description: Of two like cards, the slower comes first.
+        fp64_tflops:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 1000000
+          minimum: 0
+        description:
+          type: string
+          maxLength: 2000
+      required:
+      - model
+      - slug
+      - vram_mib
+    Node:
+      title: Node
+      type: object
+      properties:
+        name:
+          type: string
+        state:
+          type: string
+        reason:
+          type: string
+        description:
+          type: string
+        cpus:
+          type: integer
+        cpus_allocated:
+          type: integer
+        cpu_load:
+          anyOf:
+          - type: number
+          - type: 'null'
+        memory_mib:
+          type: integer
+        free_memory_mib:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        os_free_memory_mib:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        features:
+          type: array
+          items:
+            type: string
+        partitions:
+          type: array
+          items:
+            type: string
+        totals:
+          $ref: '#/components/schemas/Counts'
+        gpus:
+          type: array
+          items:
+            $ref: '#/components/schemas/GpuGroup'
+      required:
+      - name
+      - state
+      - reason
+      - description
+      - cpus
+      - cpus_allocated
+      - cpu_load
+      - memory_mib
+      - free_memory_mib
+      - os_free_memory_mib
+      - features
+      - partitions
+      - totals
+      - gpus
+    NodePage:
+      title: NodePage
+      type: object
+      properties:
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+        count:
+          type: integer
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Node'
+      required:
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+      - count
+      - next
+      - previous
+      - results
+    NodeReply:
+      title: NodeReply
+      type: object
+      properties:
+        name:
+          type: string
+        state:
+          type: string
+        reason:
+          type: string
+        description:
+          type: string
+        cpus:
+          type: integer
+        cpus_allocated:
+          type: integer
+        cpu_load:
+          anyOf:
+          - type: number
+          - type: 'null'
+        memory_mib:
+          type: integer
+        free_memory_mib:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        os_free_memory_mib:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        features:
+          type: array
+          items:
+            type: string
+        partitions:
+          type: array
+          items:
+            type: string
+        totals:
+          $ref: '#/components/schemas/Counts'
+        gpus:
+          type: array
+          items:
+            $ref: '#/components/schemas/GpuGroup'
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+      required:
+      - name
+      - state
+      - reason
+      - description
+      - cpus
+      - cpus_allocated
+      - cpu_load
+      - memory_mib
+      - free_memory_mib
+      - os_free_memory_mib
+      - features
+      - partitions
+      - totals
+      - gpus
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+    NotFree:
+      title: NotFree
+      type: object
+      properties:
+        gpus:
+          type: integer
+        reason:
+          type: string
+      required:
+      - gpus
+      - reason
+    NullEnum:
+      type: 'null'
+    Option:
+      title: Option
+      type: object
+      properties:
+        partition:
+          type: string
+        other_partitions:
+          type: array
+          items:
+            type: string
+        gpus:
+          type: integer
+        cpus:
+          type: integer
+        mem_gb:
+          type: number
+        nodes:
+          type: integer
+        time:
+          type: string
+        defaults:
+          type: array
+          items:
+            type: string
+        starts_now:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+        why_wait:
+          anyOf:
+          - $ref: '#/components/schemas/Reason'
+          - type: 'null'
+        estimated_wait:
+          anyOf:
+          - $ref: '#/components/schemas/WaitEstimate'
+          - type: 'null'
+        longest_time_now:
+          anyOf:
+          - type: string
+          - type: 'null'
+        args:
+          type: array
+          items:
+            type: string
+        srun:
+          type: string
+        sbatch:
+          type: string
+        notes:
+          type: array
+          items:
+            type: string
+        card:
+          type: string
+        name:
+          type: string
+        gres:
+          type: string
+        vram_mib:
+          type: integer
+        compute_capability:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - partition
+      - other_partitions
+      - gpus
+      - cpus
+      - mem_gb
+      - nodes
+      - time
+      - defaults
+      - starts_now
+      - why_wait
+      - estimated_wait
+      - longest_time_now
+      - args
+      - srun
+      - sbatch
+      - notes
+      - card
+      - name
+      - gres
+      - vram_mib
+      - compute_capability
+    Partition:
+      title: Partition
+      type: object
+      properties:
+        name:
+          type: string
+        state:
+          type: string
+        public:
+          type: boolean
+        access:
+          type: string
+        audience:
+          type: string
+        note:
+          type: string
+        max_minutes:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        max_nodes:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        whole_node:
+          type: boolean
+        qos:
+          type: string
+        cards:
+          type: array
+          items:
+            type: string
+        totals:
+          $ref: '#/components/schemas/Counts'
+        rules:
+          type: array
+          items:
+            $ref: '#/components/schemas/SiteRule'
+      required:
+      - name
+      - state
+      - public
+      - access
+      - audience
+      - note
+      - max_minutes
+      - max_nodes
+      - whole_node
+      - qos
+      - cards
+      - totals
+      - rules
+    PartitionPage:
+      title: PartitionPage
+      type: object
+      properties:
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+        count:
+          type: integer
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Partition'
+      required:
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+      - count
+      - next
+      - previous
+      - results
+    PartitionReply:
+      title: PartitionReply
+      type: object
+      properties:
+        name:
+          type: string
+        state:
+          type: string
+        public:
+          type: boolean
+        access:
+          type: string
+        audience:
+          type: string
+        note:
+          type: string
+        max_minutes:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        max_nodes:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        whole_node:
+          type: boolean
+        qos:
+          type: string
+        cards:
+          type: array
+          items:
+            type: string
+        totals:
+          $ref: '#/components/schemas/Counts'
+        rules:
+          type: array
+          items:
+            $ref: '#/components/schemas/SiteRule'
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+      required:
+      - name
+      - state
+      - public
+      - access
+      - audience
+      - note
+      - max_minutes
+      - max_nodes
+      - whole_node
+      - qos
+      - cards
+      - totals
+      - rules
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+    PatchedCardEdit:
+      type: object
+      properties:
+        model:
+          type: string
+          description: Without the size, such as A100.
+          maxLength: 80
+        vendor:
+          type: string
+          maxLength: 40
+        architecture:
+          type: string
+          maxLength: 40
+        vram_mib:
+          type: integer
+          maximum: 4194304
+          minimum: 512
+          title: GPU memory (MiB)
+          description: The real figure, as nvidia-smi shows it.
+        compute_capability:
+          description: Blank for a card that does not run CUDA.
+          oneOf:
+          - type: string
+            pattern: ^[1-9][0-9]?\.[0-9]$
+            maxLength: 4
+          - type: string
+            maxLength: 0
+        is_mig:
+          type: boolean
+          title: MIG slice
+          description: Never offered for multi-GPU work.
+        fp32_tflops:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 1000000
+          minimum: 0
+          description: Of two like cards, the slower comes first.
+        fp64_tflops:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 1000000
+          minimum: 0
+        description:
+          type: string
+          maxLength: 2000
+    PatchedNodeEdit:
+      type: object
+      properties:
+        description:
+          type: string
+          maxLength: 2000
+        cards:
+          type: object
+          additionalProperties:
+            type:
+            - string
+            - 'null'
+            maxLength: 100
+            pattern: ^[-a-zA-Z0-9_]+$
+          description: From GRES type ("" if untyped) to the slug of a card; null
+            goes back to the detected one.
+    PatchedPartitionEdit:
+      type: object
+      properties:
+        access:
+          allOf:
+          - $ref: '#/components/schemas/AccessEnum'
+          description: |-
+            The advisor uses a restricted partition only when the user names it.
+
+            * `unconfirmed` - Unconfirmed: as Slurm has it
+            * `public` - Public
+            * `restricted` - Restricted
+        audience:
+          type: string
+          title: For whom
+          description: Such as "the imaging lab".
+          maxLength: 200
+        note:
+          type: string
+          description: Shown with advice that uses it.
+          maxLength: 2000
+        rules:
+          type: array
+          items:
+            $ref: '#/components/schemas/RuleEdit'
+          description: Replaces all of them.
+          maxItems: 100
+    Problem:
+      title: Problem
+      type: object
+      properties:
+        code:
+          type: string
+        message:
+          type: string
+        fields:
+          type: object
+          additionalProperties:
+            type: array
+            items:
+              type: string
+          default: {}
+      required:
+      - code
+      - message
+    Reason:
+      title: Reason
+      type: object
+      properties:
+        code:
+          type: string
+        message:
+          type: string
+      required:
+      - code
+      - message
+    Rejected:
+      title: Rejected
+      type: object
+      properties:
+        card:
+          type: string
+        name:
+          type: string
+        vram_mib:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        compute_capability:
+          anyOf:
+          - type: string
+          - type: 'null'
+        reasons:
+          type: array
+          items:
+            $ref: '#/components/schemas/Reason'
+      required:
+      - card
+      - name
+      - vram_mib
+      - compute_capability
+      - reasons
+    RuleEdit:
+      type: object
+      properties:
+        card:
+          type:
+          - string
+          - 'null'
+          description: Names the card in addresses and in the API. It cannot be changed
+            later.
+        account:
+          oneOf:
+          - type: string
+            pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@+-]*$
+            maxLength: 100
+          - type: string
+            maxLength: 0
+        needs_account:
+          type: boolean
+          title: Users must name their own account
+        qos:
+          oneOf:
+          - type: string
+            pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@+-]*$
+            maxLength: 100
+          - type: string
+            maxLength: 0
+        gpu_option:
+          allOf:
+          - $ref: '#/components/schemas/GpuOptionEnum'
+          title: Ask with
+        select_by:
+          allOf:
+          - $ref: '#/components/schemas/SelectByEnum'
+          title: Choose the card by
+        extra_gres:
+          oneOf:
+          - type: string
+            pattern: ^(?:(?!gpu\b)[A-Za-z][\w.:-]*+(?:,(?!$)|$))+$
+            maxLength: 200
+          - type: string
+            maxLength: 0
+        extra_options:
+          type: string
+          description: '{gpus} stands for the GPUs a node.'
+          maxLength: 500
+        multi_gpu_options:
+          type: string
+          title: More, for several GPUs
+          maxLength: 500
+        whole_node:
+          type: boolean
+          title: Jobs get whole nodes
+        fixed_memory:
+          type: boolean
+          title: 'The site sets the RAM: leave out --mem'
+        cpus_per_gpu:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000
+          minimum: 1
+          title: Default CPUs a GPU
+        mem_gb_per_gpu:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 1000000
+          minimum: 0.1
+          title: Default GB of RAM a GPU
+        max_cpus_per_gpu:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000
+          minimum: 1
+          title: Most CPUs a GPU
+        max_mem_gb_per_gpu:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 1000000
+          minimum: 0.1
+          title: Most GB of RAM a GPU
+        min_gpus:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000
+          minimum: 1
+          title: Fewest GPUs a job
+        max_gpus:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000
+          minimum: 1
+          title: Most GPUs a job
+        max_nodes:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000
+          minimum: 1
+          title: Most nodes a job
+        min_minutes:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000
+          minimum: 1
+          title: Shortest job (minutes)
+        max_minutes:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000
+          minimum: 1
+          title: Longest job (minutes)
+    SelectByEnum:
+      enum:
+      - simplest
+      - type
+      - feature
+      type: string
+      description: |-
+        * `simplest` - whatever is simplest
+        * `type` - GRES type, always
+        * `feature` - feature, where that is safe
+    SiteRule:
+      title: SiteRule
+      description: How a site wants GPUs asked for, where Slurm does not publish it.
+        Blank means no rule.
+      type: object
+      properties:
+        card:
+          type: string
+          default: ''
+        account:
+          type: string
+          default: ''
+        needs_account:
+          type: boolean
+          default: false
+        qos:
+          type: string
+          default: ''
+        gpu_option:
+          type: string
+          default: gres
+        select_by:
+          type: string
+          default: simplest
+        extra_gres:
+          type: string
+          default: ''
+        extra_options:
+          type: string
+          default: ''
+        multi_gpu_options:
+          type: string
+          default: ''
+        whole_node:
+          type: boolean
+          default: false
+        fixed_memory:
+          type: boolean
+          default: false
+        cpus_per_gpu:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        mem_gb_per_gpu:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        max_cpus_per_gpu:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        max_mem_gb_per_gpu:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        min_gpus:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        max_gpus:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        max_nodes:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        min_minutes:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        max_minutes:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+      required: []
+    Totals:
+      title: Totals
+      type: object
+      properties:
+        total:
+          type: integer
+        free:
+          type: integer
+        allocated:
+          type: integer
+        stranded:
+          type: integer
+        reserved:
+          type: integer
+        unavailable:
+          type: integer
+        unknown:
+          type: integer
+        free_public:
+          type: integer
+        gpu_nodes:
+          type: integer
+      required:
+      - total
+      - free
+      - allocated
+      - stranded
+      - reserved
+      - unavailable
+      - unknown
+      - free_public
+      - gpu_nodes
+    WaitEstimate:
+      title: WaitEstimate
+      description: An estimate, never a promise.
+      type: object
+      properties:
+        seconds:
+          type: integer
+        basis:
+          type: string
+      required:
+      - seconds
+      - basis
+  securitySchemes:
+    cookieAuth:
+      type: apiKey
+      in: cookie
+      name: sessionid
+    token:
+      type: http
+      scheme: bearer
