@@ -1,5 +1,6 @@
 """The `gpu-portal` command: Django's own, with the database brought up to date first."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -38,6 +39,8 @@ def main() -> None:
     if command in ("-h", "--help", "--version"):
         print(version("gpu-portal") if command == "--version" else USAGE)
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # cron's locale is often ASCII
     os.environ["DJANGO_SETTINGS_MODULE"] = "portal.settings"
     try:
         django.setup()

@@ -41,6 +41,8 @@ def read_entry(row: Row) -> Entry:
     cells = {name: "" if cell.lower() in _NOTHING else cell for name, cell in row.cells.items()}
     if not cells["node"]:
         raise ValueError("the node is missing")
+    if not "".join(cells["model"].split()).isprintable():
+        raise ValueError("the model holds control characters, such as colour codes; retype it")
     if len(cells["description"]) > MAX_TEXT_LENGTH:
         raise ValueError(f"the description is longer than {MAX_TEXT_LENGTH} characters")
     hosts = re.sub(r"[\s;,]+", ",", cells["node"].replace("\N{EN DASH}", "-")).strip(",")

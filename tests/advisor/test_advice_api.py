@@ -18,7 +18,8 @@ def test_options_come_smallest_first_with_commands_and_rejections(client):
     first = reply["options"][0]
     assert (first["gres"], first["vram_mib"], first["compute_capability"]) == ("l40s", 46068, "8.9")
     assert first["srun"] == (
-        "srun --partition=gpu --gres=gpu:l40s:2 --nodes=1 --cpus-per-task=8 --mem=64G --time=04:00:00 --pty bash"
+        "srun --partition=gpu --gres=gpu:l40s:2 --nodes=1 --cpus-per-task=8 --mem=64G "
+        "--time=04:00:00 --pty bash"
     )
     assert all(f"#SBATCH {arg}\n" in first["sbatch"] for arg in first["args"])
     assert {each["card"]: each["reasons"][0]["code"] for each in reply["rejected"]} == dict.fromkeys(

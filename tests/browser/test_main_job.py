@@ -19,7 +19,8 @@ def test_browse_ask_copy_then_edit_a_card_and_see_the_advice_change(page, demo_p
     page.get_by_label("Time", exact=True).fill("1-12:00:00")
     expect(page.locator("#lead code")).to_contain_text("1-12:00:00")
     assert copied_from(page, "#lead") == (
-        "srun --partition=gpu --gres=gpu:tesa100:1 --nodes=1 --cpus-per-task=4 --mem=64G --time=1-12:00:00 --pty bash"
+        "srun --partition=gpu --gres=gpu:tesa100:1 --nodes=1 --cpus-per-task=4 --mem=64G "
+        "--time=1-12:00:00 --pty bash"
     )
     advice = page.url
 

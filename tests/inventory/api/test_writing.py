@@ -78,4 +78,4 @@ def test_a_bad_edit_names_its_field_and_changes_nothing(as_admin, route, body, f
     reply = as_admin("patch", route, body)
 
     assert (reply.status_code, list(reply.json()["error"]["fields"])) == (400, [field])
-    assert not (Card.history.exists() or Node.history.exists() or PartitionRule.objects.exists())
+    assert (Card.history.count(), Node.history.count(), PartitionRule.objects.count()) == (0, 0, 0)

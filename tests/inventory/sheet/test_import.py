@@ -53,7 +53,8 @@ def test_sizes_are_nominal_and_the_change_shows_at_once(cluster, tmp_path, clien
 @pytest.mark.parametrize(
     "text",
     [
-        "\ufeffGPU inventory\r\n\r\nNode;GRES;Model;Count;VRAM (GB);Compute Capability\r\nmixed;volta;V100;2;32,0;7\r\n",
+        "\ufeffGPU inventory\r\n\r\nNode;GRES;Model;Count;VRAM (GB);Compute Capability\r\n"
+        "mixed;volta;V100;2;32,0;7\r\n",
         "node\tgres\tmodel\nMIXED\tgpu:Volta:2\tNvidia V100 with 32GB RAM\n",
         HEADER + "mixed,volta,tesla v100,2x,32 GB,sm_70\n",
         HEADER + "mixed,volta,V100,,32768 MiB,\n",
@@ -77,6 +78,7 @@ def test_files_as_people_write_them_read_like_a_clean_one(cluster, tmp_path, tex
         ("g02,,T4,4,-3,", 'row 3: vram_gb is "-3"'),
         ("g02,,Zeta 9,4,,", 'row 3: "Zeta 9" is not in the catalog; add vram_gb and compute_capability'),
         ("g[1-999999999],,T4,,,", "names more than 100,000 hosts"),
+        ("g02,,\x1b[32mT4,4,16,7.5", "row 3: the model holds control characters"),
         (",,T4,,,", "row 3: the node is missing"),
     ],
 )
