@@ -1,0 +1,1 @@
+"""Why a job failed, and what is wrong with a script before it is submitted."""
