@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import product
 
-from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetException
-from ClusterShell.RangeSet import RangeSetException
+from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet
 
 from inventory.slurm.errors import SlurmError, excerpt
 
 MAX_HOSTS = 100_000
+_MAX_NAME_LENGTH = 200
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}")
 # Slurm's grammar only: ClusterShell's operators, groups and steps are left out.
 _ITEM = re.compile(r"((?:[A-Za-z0-9_.-]++|\[[0-9,-]++\])++)(?:,|$)")
@@ -26,6 +27,8 @@ def count(hostlist: str) -> int:
     while position < len(hostlist):
         item = _ITEM.match(hostlist, position)
         if not item:
+            raise _unreadable(hostlist)
+        if len(re.sub(r"\[.*?\]", "0", item[1])) > _MAX_NAME_LENGTH:
             raise _unreadable(hostlist)
         size = 1
         for brackets in re.findall(r"\[(.*?)\]", item[1]):
@@ -49,18 +52,32 @@ def expand(hostlist: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=256)
 def _expand_ranges(hostlist: str) -> tuple[str, ...]:
+    """Whatever `count` accepts must expand, and ClusterShell refuses lists Slurm prints: `n[01-100]`."""
     count(hostlist)
-    try:
-        return tuple(NodeSet(hostlist, resolver=RESOLVER_NOGROUP))
-    except (NodeSetException, RangeSetException, ValueError) as error:
-        raise _unreadable(hostlist) from error
+    names: list[str] = []
+    for item in _ITEM.findall(hostlist):
+        parts = re.split(r"\[(.*?)\]", item)
+        choices = [_numbers(part) if index % 2 else [part] for index, part in enumerate(parts)]
+        names += map("".join, product(*choices))
+    return tuple(dict.fromkeys(names))
+
+
+def _numbers(ranges: str) -> list[str]:
+    """The first number of a range sets its width."""
+    return [
+        str(number).zfill(len(first))
+        for first, last in _RANGE.findall(ranges)
+        for number in range(int(first), int(last or first) + 1)
+    ]
 
 
 def fold(names: Iterable[str]) -> str:
-    nodes = NodeSet.fromlist(names, resolver=RESOLVER_NOGROUP)
-    # Folding on the last number alone gives a list that every Slurm release reads.
+    """Only a number that ends the name is folded: Slurm 22.05 refuses `gpu[1-2]a`."""
+    distinct = set(names)
+    numbered = {name for name in distinct if name[-1:].isdigit()}
+    nodes = NodeSet.fromlist(numbered, resolver=RESOLVER_NOGROUP)
     nodes.fold_axis = [-1]
-    return str(nodes)
+    return ",".join(filter(None, [str(nodes), *sorted(distinct - numbered)]))
 
 
 def _unreadable(hostlist: str) -> SlurmError:
