@@ -115,7 +115,11 @@ def _communicate(process: subprocess.Popen[bytes], stdin: bytes, deadline: float
         while selector.get_map():
             if (left := deadline - time.monotonic()) <= 0:
                 raise subprocess.TimeoutExpired(process.args, 0)
-            for ready, _ in selector.select(left):
+            exited = process.poll() is not None
+            events = selector.select(min(left, 0.2))
+            if exited and not events:
+                break  # a child that it left behind, such as ssh's shared connection, holds a pipe open
+            for ready, _ in events:
                 chunk = os.read(ready.fd, 1 << 20)
                 received[ready.fd] += chunk
                 if not chunk:
