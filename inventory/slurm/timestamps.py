@@ -1,6 +1,7 @@
 """Slurm's time stamps. Live readings are epoch times; saved output can be in any of its formats."""
 
 import re
+from calendar import monthrange
 from datetime import datetime, timedelta
 
 _DAY_WORDS = {"": 0, "Ystday": -1, "Tomorr": 1}
@@ -29,7 +30,12 @@ def _relative(text: str, now: datetime) -> datetime:
     moment = now.replace(hour=int(hour or 0), minute=int(minute or 0), second=int(second or 0), microsecond=0)
     if day:
         years = [int(year)] if year else [now.year - 1, now.year, now.year + 1]
-        dates = [moment.replace(year=each, month=_MONTHS.index(month) + 1, day=int(day)) for each in years]
+        number = _MONTHS.index(month) + 1
+        dates = [
+            moment.replace(year=each, month=number, day=int(day))
+            for each in years
+            if int(day) <= monthrange(each, number)[1]
+        ]
         return min(dates, key=lambda date: abs(date - now))
     ahead = _DAY_WORDS[word] if word in _DAY_WORDS else (_WEEKDAYS.index(word) - now.weekday()) % 7
     return moment + timedelta(days=ahead)

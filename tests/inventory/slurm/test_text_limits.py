@@ -1,0 +1,64 @@
+import pytest
+
+from inventory.slurm.errors import SlurmError
+from inventory.slurm.snapshot import Qos, SlurmConfig
+from inventory.slurm.text_limits import enforces_limits, parse_config, parse_qos, with_definitions
+
+CONFIG = """Configuration data as of 1800000000
+AccountingStorageEnforce = associations,limits
+MaxMemPerCPU            = 8000
+PrivateData             = jobs,reservations
+SchedulerType           = sched/builtin
+SelectType              = select/cons_tres
+SelectTypeParameters    = CR_SOCKET
+SLURM_VERSION           = 23.11.4
+"""
+QOS = """QOS Records
+
+QOS=short(2)
+    GrpTRES=cpu=N(7),gres/gpu=8(3)
+    GrpTRESMins=cpu=99(0)
+    MaxWallPJ=240
+    MaxTRESPJ=mem=8192,gres/gpu:a100=2
+    MaxTRESPN=
+    MinTRESPJ=gres/gpu=1
+    User Limits
+      1000
+        MaxTRESPU=cpu=N(7),gres/gpu=5(3)
+"""
+
+
+def test_the_configuration():
+    assert parse_config(CONFIG) == SlurmConfig(
+        "23.11.4", False, "socket", False, max_mem_per_cpu=8000, private_data=("jobs", "reservations")
+    )
+    assert enforces_limits(CONFIG)
+
+
+def test_the_linear_plugin_hands_out_whole_nodes():
+    config = parse_config("SelectType = select/linear\nPrivateData = none\nMaxMemPerNode = UNLIMITED")
+    assert config == SlurmConfig(tracks_memory=False, allocates="node")
+
+
+def test_other_text_is_no_configuration():
+    with pytest.raises(SlurmError, match="expected Slurm's configuration"):
+        parse_config("Password:")
+
+
+def test_a_qos():
+    assert parse_qos(QOS) == (
+        Qos(
+            "short",
+            max_minutes=240,
+            min_per_job={"gres/gpu": 1},
+            max_per_job={"mem": 8192, "gres/gpu:a100": 2},
+            max_per_user={"gres/gpu": 5},
+            max_in_total={"gres/gpu": 8},
+            used_in_total={"gres/gpu": 3},
+        ),
+    )
+
+
+def test_the_database_gives_limits_that_no_job_has_met_yet():
+    (qos,) = with_definitions((Qos("short"),), "normal||\nshort|gres/gpu=5,mem=1T|node=2\n")
+    assert (qos.max_per_user, qos.max_per_account) == ({"gres/gpu": 5, "mem": 1024**2}, {"node": 2})
