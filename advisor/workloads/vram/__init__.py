@@ -1,0 +1,39 @@
+"""How much GPU memory a language model needs, from its shape and what is done with it."""
+
+from advisor.workloads.vram.catalog import model_names
+from advisor.workloads.vram.config import MAX_CONFIG_BYTES
+from advisor.workloads.vram.estimates import Estimate, estimate
+from advisor.workloads.vram.lighter import lighter_settings
+from advisor.workloads.vram.model import Model, ModelError
+from advisor.workloads.vram.reading import read_model
+from advisor.workloads.vram.split import can_split
+from advisor.workloads.vram.workload import (
+    MAX_BATCH_SIZE,
+    MAX_LORA_RANK,
+    MAX_SEQUENCE_LENGTH,
+    OPTIMIZERS,
+    PRECISIONS,
+    QUANTIZATIONS,
+    TASKS,
+    Workload,
+)
+
+__all__ = [
+    "MAX_BATCH_SIZE",
+    "MAX_CONFIG_BYTES",
+    "MAX_LORA_RANK",
+    "MAX_SEQUENCE_LENGTH",
+    "OPTIMIZERS",
+    "PRECISIONS",
+    "QUANTIZATIONS",
+    "TASKS",
+    "Estimate",
+    "Model",
+    "ModelError",
+    "Workload",
+    "can_split",
+    "estimate",
+    "lighter_settings",
+    "model_names",
+    "read_model",
+]

@@ -1,0 +1,47 @@
+"""What an estimate took for granted, in sentences for the user."""
+
+from collections.abc import Iterator
+
+from advisor.workloads.vram.workload import Workload
+
+
+def assumptions(workload: Workload, gpus: int, nodes: int) -> Iterator[str]:
+    model = workload.model
+    yield from model.assumptions
+    if model.experts:
+        yield f"All {model.experts} experts are in memory, though a token uses only {model.active_experts}."
+    if workload.weight_format:
+        yield f"The layers' weights are {workload.weight_format}; the embeddings are not quantized."
+    elif model.stored_quantization:
+        yield "Full training starts from the unquantized weights."
+    yield from _training(workload, gpus * nodes) if workload.trains else _inference(workload, gpus * nodes)
+    yield "Attention is fused (FlashAttention or PyTorch's SDPA). Eager attention needs far more on long inputs."
+
+
+def _training(workload: Workload, gpus: int) -> Iterator[str]:
+    if workload.task != "full":
+        yield f"Adapters of rank {workload.lora_rank} are trained on every linear layer."
+        if workload.mixed and not workload.weight_format:
+            yield "The frozen weights are loaded in 16 bits."
+    elif workload.mixed:
+        yield "Master weights, gradients and optimizer state are kept in 32 bits."
+    elif workload.value_bytes == 2:
+        yield (
+            f"Training is in pure {workload.precision}. With 32-bit master weights, as in DeepSpeed or "
+            f"autocast, choose {workload.precision}-mixed: it needs about twice as much."
+        )
+    if gpus > 1:
+        yield f"FSDP shards the model over {gpus} GPUs, each with a batch of {workload.batch_size}."
+
+
+def _inference(workload: Workload, gpus: int) -> Iterator[str]:
+    model = workload.model
+    if gpus > 1:
+        yield f"One copy of the model is split over {gpus} GPUs."
+    if model.encoder:
+        return
+    yield f"The KV cache holds {workload.batch_size:,} x {workload.sequence_length:,} tokens, prompt and reply."
+    if model.latent_cache or (model.sliding_layers and workload.sequence_length > model.sliding_window):
+        saving = "latent attention" if model.latent_cache else "the sliding window"
+        yield f"The high figure allows for software whose cache gains nothing from {saving}."
+    yield "Servers such as vLLM reserve most of the card whatever the need; this is the room they must have."

@@ -1,0 +1,92 @@
+"""The models of models.csv, and finding one by the name a user typed.
+
+The columns are fields of `Model`, but for `note`, which is shown with every estimate of that model.
+"""
+
+import csv
+import re
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import cache
+from importlib.resources import files
+
+from advisor.workloads.vram.model import Model
+
+# Words that name a tuning or a packaging of a model, and leave its shape as it is.
+_SAME_SHAPE = re.compile(
+    r"^meta[-_ ]|[-_ ](?:instruct|chat|base|thinking|it|pt|hf|bf16|fp16|v\d\.\d|2[3-9][01]\d)(?=$|[-_ ])"
+)
+_QUANTIZED = re.compile(r"[-_ ](awq|gptq|bnb|nf4|int[48]|[48]-?bit|fp8)(?=$|[-_ ])")
+
+
+@cache
+def _models() -> tuple[Model, ...]:
+    table = files(__package__).joinpath("models.csv").read_text(encoding="utf-8")
+    return tuple(_model(row) for row in csv.DictReader(table.splitlines()))
+
+
+def _model(row: dict[str, str]) -> Model:
+    return Model(
+        name=row["name"],
+        parameters=int(row["parameters"]),
+        layers=int(row["layers"]),
+        hidden=int(row["hidden"]),
+        intermediate=int(row["intermediate"]),
+        heads=int(row["heads"]),
+        kv_heads=int(row["kv_heads"]),
+        head_dim=int(row["head_dim"]),
+        vocab=int(row["vocab"]),
+        tied_embeddings=row["tied_embeddings"] == "yes",
+        gated_mlp=row["gated_mlp"] == "yes",
+        experts=int(row["experts"]),
+        active_experts=int(row["active_experts"]),
+        sliding_window=int(row["sliding_window"]),
+        sliding_layers=int(row["sliding_layers"]),
+        latent_cache=int(row["latent_cache"]),
+        encoder=row["encoder"] == "yes",
+        assumptions=(row["note"],) if row["note"] else (),
+    )
+
+
+def model_names() -> tuple[str, ...]:
+    return tuple(model.name for model in _models())
+
+
+def _key(name: str) -> str:
+    """Without separators, except between digits: Qwen3-1.7B is not Qwen3-17B, nor Gemma-2-7B Gemma-27B."""
+    name = re.sub(r"(?<=\d)[-_ ]+(?=\d)", "|", name)
+    return re.sub(r"[-_ ]", "", name)
+
+
+def _family_key(name: str) -> str:
+    return _key(_SAME_SHAPE.sub("", name))
+
+
+@cache
+def _by_key() -> dict[str, Model]:
+    # Where two releases share a name, the later row stands for both.
+    families = {_family_key(model.name.lower()): model for model in _models()}
+    return families | {_key(model.name.lower()): model for model in _models()}
+
+
+def _plain(name: str) -> str:
+    return " ".join(name.lower().split()).rstrip("/").rpartition("/")[2]
+
+
+def find_model(name: str) -> Model | None:
+    name = _plain(name)
+    marks = " ".join(_QUANTIZED.findall(name))
+    name = _QUANTIZED.sub("", name)
+    versioned = _SAME_SHAPE.sub(lambda word: word[0] if "." in word[0] else "", name)
+    known = _by_key()
+    model = known.get(_key(name)) or known.get(_key(versioned)) or known.get(_family_key(name))
+    if model is None or not marks:
+        return model
+    stored = "fp8" if "fp8" in marks else "int8" if "8" in marks else "int4"
+    return replace(model, stored_quantization=stored)
+
+
+def near_names(name: str) -> list[str]:
+    known = _by_key()
+    keys = get_close_matches(_family_key(_plain(name)), known, n=6, cutoff=0.5)
+    return list(dict.fromkeys(known[key].name for key in keys))[:3]

@@ -1,0 +1,77 @@
+"""Changes of setting that would make a workload need less."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from advisor.workloads.vram.estimates import estimate
+from advisor.workloads.vram.workload import Workload
+
+
+def lighter_settings(workload: Workload) -> list[tuple[str, Workload]]:
+    """Each lowers the high figure, and its phrase names all that it changes.
+
+    Mildest first: what costs only time comes before what changes the results.
+    """
+    seen = {estimate(workload).high_gb}
+    now = max(seen)
+    lighter = []
+    for changes, changed in _training(workload) if workload.trains else _inference(workload):
+        high = estimate(changed).high_gb
+        if high < now and high not in seen:
+            seen.add(high)
+            listed = " and ".join(filter(None, [", ".join(changes[:-1]), changes[-1]]))
+            lighter.append((f"with {listed}", changed))
+    return lighter
+
+
+Candidate = tuple[list[str], Workload]
+
+
+def _inference(workload: Workload) -> Iterator[Candidate]:
+    if workload.value_bytes > 2:
+        yield ["bf16"], replace(workload, precision="bf16")
+    quantized = list(_quantized(workload))
+    yield from quantized
+    if workload.batch_size > 1:
+        for changes, changed in [([], workload), *quantized]:
+            yield [*changes, "a batch size of 1"], replace(changed, batch_size=1)
+
+
+def _training(workload: Workload) -> Iterator[Candidate]:
+    # Gradient accumulation makes up for a small batch, so neither of these changes what is learnt.
+    free: list[str] = []
+    frugal = workload
+    if not workload.gradient_checkpointing:
+        free, frugal = ["gradient checkpointing"], replace(workload, gradient_checkpointing=True)
+        yield free, frugal
+    if workload.batch_size > 1:
+        yield ["a batch size of 1"], replace(workload, batch_size=1)
+        free, frugal = [*free, "a batch size of 1"], replace(frugal, batch_size=1)
+        yield free, frugal
+    for changes, changed in _training_trades(workload):
+        yield changes, changed
+        if free:
+            yield [*changes, *free], replace(changed, gradient_checkpointing=True, batch_size=1)
+
+
+def _training_trades(workload: Workload) -> Iterator[Candidate]:
+    if workload.value_bytes > 2:
+        yield ["bf16-mixed"], replace(workload, precision="bf16-mixed")
+    if workload.task != "full":
+        yield from _quantized(workload)
+        return
+    if workload.optimizer == "adamw":
+        yield ["8-bit AdamW"], replace(workload, optimizer="adamw8bit")
+    if workload.precision != "fp64":
+        yield ["LoRA in place of full training"], replace(workload, task="lora")
+        yield ["QLoRA in place of full training"], replace(workload, task="qlora")
+
+
+def _quantized(workload: Workload) -> Iterator[Candidate]:
+    if workload.precision == "fp64":
+        return
+    task = "qlora" if workload.trains else workload.task
+    if workload.weight_format is None and workload.precision != "fp4":
+        yield ["8-bit weights"], replace(workload, task=task, quantization="int8")
+    if workload.weight_format != "int4":
+        yield ["4-bit weights"], replace(workload, task=task, quantization="int4")

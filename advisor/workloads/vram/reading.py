@@ -1,0 +1,49 @@
+"""From whatever the user gave to a model."""
+
+import re
+from collections.abc import Mapping
+
+from advisor.workloads.vram.catalog import find_model, near_names
+from advisor.workloads.vram.config import decode_config, model_from_config
+from advisor.workloads.vram.model import Model, ModelError, quoted
+from advisor.workloads.vram.typical import typical_model
+
+MAX_NAME_LENGTH = 200
+
+_UNITS = {"": 1, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9, "t": 1e12, "trillion": 1e12}
+_COUNT = re.compile(
+    r"(?P<number>-?(?:\d{1,3}(?:[,_ ]\d{3})+|\d*\.?\d+(?:e\+?\d+)?)) ?"
+    rf"(?P<unit>{'|'.join(_UNITS)})(?: param(?:eter)?s)?",
+    re.ASCII,
+)
+# Not the 7B of "8x7B" or the 3B of "A3B": neither is the size of the model.
+_SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])\d+(?:\.\d+)?[bm](?![a-z\d])", re.IGNORECASE)
+_WAYS = 'a name such as "Llama-3.1-8B", a parameter count such as "8B", or the text of its config.json'
+
+
+def read_model(given: str | int | float | Mapping[str, object]) -> Model:
+    """A model from its name, its Hugging Face config.json or its parameter count."""
+    if isinstance(given, Mapping):
+        return model_from_config(given)
+    if isinstance(given, int | float) and not isinstance(given, bool):
+        return typical_model(given)
+    text = given.strip().removeprefix("\ufeff").strip() if isinstance(given, str) else ""
+    if not text:
+        raise ModelError(f"give the model as {_WAYS}")
+    if text.startswith("{"):
+        return model_from_config(decode_config(text))
+    if len(text) > MAX_NAME_LENGTH:
+        raise ModelError('that is too long for a name; if it is a config.json, paste all of it, from "{" on')
+    if count := _COUNT.fullmatch(" ".join(text.lower().split())):
+        return typical_model(float(re.sub("[,_ ]", "", count["number"])) * _UNITS[count["unit"]])
+    if model := find_model(text):
+        return model
+    raise ModelError(_unknown(text))
+
+
+def _unknown(name: str) -> str:
+    near = near_names(name)
+    guess = f"; did you mean {' or '.join(near)}? Otherwise" if near else ";"
+    size = _SIZE_IN_NAME.search(name)
+    count = f'"{size[0].upper()}"' if size else 'its parameter count, such as "8B",'
+    return f"{quoted(name)} is not a known model{guess} give {count} or paste its config.json"

@@ -1,0 +1,47 @@
+"""Whether, and how, a workload is spread over several GPUs."""
+
+from advisor.workloads.vram.model import ModelError, whole_number
+from advisor.workloads.vram.workload import Workload
+
+MAX_GPUS = 1024
+MAX_NODES = 65_536
+
+
+def can_split(workload: Workload, gpus: int, nodes: int = 1) -> bool:
+    """Whether the work can be spread over `gpus` GPUs on each of `nodes` nodes."""
+    try:
+        check_split(workload, gpus, nodes)
+    except ModelError:
+        return False
+    return True
+
+
+def check_split(workload: Workload, gpus: int, nodes: int) -> None:
+    whole_number("gpus", gpus, MAX_GPUS)
+    whole_number("nodes", nodes, MAX_NODES)
+    if workload.trains:  # FSDP cuts tensors anywhere
+        return
+    model = workload.model
+    if not _shares_heads(workload, gpus):
+        counts = [str(count) for count in range(1, 17) if _shares_heads(workload, count)]
+        raise ModelError(
+            f"the {model.heads} attention heads and {model.kv_heads} KV heads of {model.name} cannot be shared "
+            f"evenly by {gpus} GPUs; use {' or '.join(counts)} on each node"
+        )
+    if nodes > model.layers:
+        raise ModelError(
+            f"{model.name} has {model.layers} layers, too few for {nodes} nodes; use fewer nodes"
+        )
+
+
+def _shares_heads(workload: Workload, gpus: int) -> bool:
+    heads, kv_heads = workload.model.heads, workload.model.kv_heads
+    return heads % gpus == 0 and (kv_heads % gpus == 0 or gpus % kv_heads == 0)
+
+
+def strategy(workload: Workload, gpus: int, nodes: int) -> str:
+    if gpus * nodes == 1:
+        return ""
+    if workload.trains:
+        return "FSDP"
+    return "tensor parallel" if nodes == 1 else "tensor and pipeline parallel"

@@ -1,0 +1,87 @@
+"""What is done with a model, and what its settings mean in bytes."""
+
+from dataclasses import dataclass
+
+from advisor.workloads.vram.model import Model, ModelError, quoted, whole_number
+
+TASKS = ("inference", "lora", "qlora", "full")
+QUANTIZATIONS = ("int4", "int8", "fp8")
+OPTIMIZERS = ("adamw", "adamw8bit", "adafactor", "sgd")
+PRECISIONS = ("fp32", "tf32", "fp16", "bf16", "fp16-mixed", "bf16-mixed", "fp8", "fp4", "fp64")
+
+MAX_BATCH_SIZE = 65_536
+MAX_SEQUENCE_LENGTH = 2**24
+MAX_LORA_RANK = 1024
+
+# FP8 and FP4 are formats for multiplying matrices: what flows between the layers keeps 16 bits.
+_WIDE_BYTES = {"fp64": 8, "fp32": 4, "tf32": 4}
+_MIXED = ("fp16-mixed", "bf16-mixed", "fp8", "fp4")
+_NARROW_WEIGHTS = {"fp8": "fp8", "fp4": "int4"}
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    model: Model
+    task: str = "inference"
+    precision: str = "bf16"
+    quantization: str | None = None
+    batch_size: int = 1
+    """Sequences at once: on each GPU in training, in all for inference."""
+    sequence_length: int = 2048
+    """Tokens in one sequence, prompt and reply together."""
+    gradient_checkpointing: bool = False
+    optimizer: str = "adamw"
+    lora_rank: int = 16
+
+    def __post_init__(self) -> None:
+        _one_of("task", self.task, TASKS)
+        _one_of("precision", self.precision, PRECISIONS)
+        _one_of("optimizer", self.optimizer, OPTIMIZERS)
+        whole_number("batch_size", self.batch_size, MAX_BATCH_SIZE)
+        whole_number("sequence_length", self.sequence_length, MAX_SEQUENCE_LENGTH)
+        whole_number("lora_rank", self.lora_rank, MAX_LORA_RANK)
+        if self.quantization is not None:
+            _one_of("quantization", self.quantization, QUANTIZATIONS)
+            if self.task == "full":
+                raise ModelError(
+                    f"{self.quantization} weights cannot be trained in full; drop the quantization or use qlora"
+                )
+        if self.task == "qlora" and self.quantization == "fp8":
+            raise ModelError("qlora takes int4 or int8 weights; for fp8 weights use lora")
+        if self.precision == "fp4" and self.quantization in ("int8", "fp8"):
+            raise ModelError(f"fp4 needs 4-bit weights, not {self.quantization}; drop the quantization")
+        if self.precision == "fp64" and self.weight_format:
+            raise ModelError(f"{self.weight_format} weights do not run in fp64; use bf16, fp16 or fp32")
+
+    @property
+    def trains(self) -> bool:
+        return self.task != "inference"
+
+    @property
+    def tokens(self) -> int:
+        return self.batch_size * self.sequence_length
+
+    @property
+    def value_bytes(self) -> int:
+        """Of an activation, and of a weight that is neither quantized nor a master copy."""
+        return _WIDE_BYTES.get(self.precision, 2)
+
+    @property
+    def mixed(self) -> bool:
+        """Whether what is trained has 32-bit master weights behind narrower arithmetic."""
+        return self.precision in _MIXED
+
+    @property
+    def weight_format(self) -> str | None:
+        """The quantization in force, whether asked for or implied."""
+        if self.quantization or self.task == "full":
+            return self.quantization
+        stored = self.model.stored_quantization
+        if self.task == "qlora":
+            return "int8" if stored == "int8" else "int4"
+        return stored or (None if self.trains else _NARROW_WEIGHTS.get(self.precision))
+
+
+def _one_of(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise ModelError(f"{name} must be one of {', '.join(choices)}, not {quoted(value)}")
