@@ -1,0 +1,35 @@
+"""Whether a node's NVIDIA driver is new enough for a build."""
+
+from functools import lru_cache
+
+from advisor.workloads.software.parts import AMD, NVIDIA, Build, Misfit, Software
+from advisor.workloads.software.spec import build_spec
+from advisor.workloads.software.toolkits import toolkit_for
+from advisor.workloads.software.versions import version_key
+from advisor.workloads.software.ways_out import mention, nearest_build
+
+# Anything lower is not NVIDIA's numbering: amdgpu reports versions such as 6.8.5.
+_FIRST_BRANCH = 100
+
+
+@lru_cache(maxsize=1024)
+def driver_misfit(software: Software, driver: str) -> Misfit | None:
+    """None also when the driver is not known."""
+    build, installed = software.build, version_key(driver)
+    if build is None or installed < (_FIRST_BRANCH,) or _runs(build, installed):
+        return None
+    problem = (
+        f"{software.label} needs driver {toolkit_for(build.cuda).driver} or newer, "
+        f"and the node has {driver.strip()}"
+    )
+    other = nearest_build(software, lambda b: b.vendor == NVIDIA and bool(b.cuda) and _runs(b, installed))
+    if other is None:
+        return Misfit("driver", f"{problem}; ask an admin to update it.")
+    return Misfit("driver", f"{problem}; {mention(software, other)} works with that.", build_spec(other))
+
+
+def _runs(build: Build, installed: tuple[int, ...]) -> bool:
+    if not build.cuda or build.vendor == AMD:
+        return True
+    # A bare branch, such as 525, is compared as a branch.
+    return installed >= version_key(toolkit_for(build.cuda).driver)[: len(installed)]
