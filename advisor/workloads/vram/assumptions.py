@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from advisor.workloads.vram.stacks import HEAVY
 from advisor.workloads.vram.workload import Workload
 
 
@@ -15,12 +16,14 @@ def assumptions(workload: Workload, gpus: int, nodes: int) -> Iterator[str]:
     elif model.stored_quantization:
         yield "Full training starts from the unquantized weights."
     yield from _training(workload, gpus * nodes) if workload.trains else _inference(workload, gpus * nodes)
-    yield "Attention is fused (FlashAttention or PyTorch's SDPA). Eager attention needs far more on long inputs."
+    yield "Attention is fused (FlashAttention or SDPA). Eager attention needs far more on long inputs."
 
 
 def _training(workload: Workload, gpus: int) -> Iterator[str]:
     if workload.task != "full":
         yield f"Adapters of rank {workload.lora_rank} are trained on every linear layer."
+        if workload.lora_rank < HEAVY.least_lora_rank:
+            yield f"The high figure leaves room for a rank of {HEAVY.least_lora_rank}."
         if workload.mixed and not workload.weight_format:
             yield "The frozen weights are loaded in 16 bits."
     elif workload.mixed:
@@ -32,6 +35,7 @@ def _training(workload: Workload, gpus: int) -> Iterator[str]:
         )
     if gpus > 1:
         yield f"FSDP shards the model over {gpus} GPUs, each with a batch of {workload.batch_size}."
+        yield "System RAM assumes that no process but one loads the whole model."
 
 
 def _inference(workload: Workload, gpus: int) -> Iterator[str]:
@@ -40,7 +44,7 @@ def _inference(workload: Workload, gpus: int) -> Iterator[str]:
         yield f"One copy of the model is split over {gpus} GPUs."
     if model.encoder:
         return
-    yield f"The KV cache holds {workload.batch_size:,} x {workload.sequence_length:,} tokens, prompt and reply."
+    yield f"The KV cache holds {workload.batch_size:,} x {workload.sequence_length:,} tokens, with replies."
     if model.latent_cache or (model.sliding_layers and workload.sequence_length > model.sliding_window):
         saving = "latent attention" if model.latent_cache else "the sliding window"
         yield f"The high figure allows for software whose cache gains nothing from {saving}."

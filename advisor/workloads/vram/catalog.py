@@ -14,7 +14,7 @@ from advisor.workloads.vram.model import Model
 
 # Words that name a tuning or a packaging of a model, and leave its shape as it is.
 _SAME_SHAPE = re.compile(
-    r"^meta[-_ ]|[-_ ](?:instruct|chat|base|thinking|it|pt|hf|bf16|fp16|v\d\.\d|2[3-9][01]\d)(?=$|[-_ ])"
+    r"^meta[-_ ]|[-_ ](?:instruct|chat|base|thinking|it|pt|hf|bf16|fp16|v\d\.\d|\d{4})(?=$|[-_ ])"
 )
 _QUANTIZED = re.compile(r"[-_ ](awq|gptq|bnb|nf4|int[48]|[48]-?bit|fp8)(?=$|[-_ ])")
 
@@ -70,20 +70,26 @@ def _by_key() -> dict[str, Model]:
 
 
 def _plain(name: str) -> str:
-    return " ".join(name.lower().split()).rstrip("/").rpartition("/")[2]
+    return " ".join(name.lower().replace(":", " ").split()).rstrip("/").rpartition("/")[2]
 
 
 def find_model(name: str) -> Model | None:
     name = _plain(name)
     marks = " ".join(_QUANTIZED.findall(name))
     name = _QUANTIZED.sub("", name)
-    versioned = _SAME_SHAPE.sub(lambda word: word[0] if "." in word[0] else "", name)
-    known = _by_key()
-    model = known.get(_key(name)) or known.get(_key(versioned)) or known.get(_family_key(name))
+    # The Hub writes some points as underscores: phi-1_5.
+    model = _look_up(name) or _look_up(re.sub(r"(?<=\d)_(?=\d)", ".", name))
     if model is None or not marks:
         return model
     stored = "fp8" if "fp8" in marks else "int8" if "8" in marks else "int4"
     return replace(model, stored_quantization=stored)
+
+
+def _look_up(name: str) -> Model | None:
+    """The very release if it is known, and otherwise another of the same shape."""
+    versioned = _SAME_SHAPE.sub(lambda word: word[0] if "." in word[0] else "", name)
+    known = _by_key()
+    return known.get(_key(name)) or known.get(_key(versioned)) or known.get(_family_key(name))
 
 
 def near_names(name: str) -> list[str]:

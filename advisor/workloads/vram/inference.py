@@ -2,12 +2,12 @@
 
 from math import ceil
 
-from advisor.workloads.vram.parts import FP32_BYTES, Parts, layer_weight_bytes, unpacked_matrix_bytes
+from advisor.workloads.vram.parts import Parts, layer_weight_bytes, unpacked_matrix_bytes
 from advisor.workloads.vram.stacks import Stack
 from advisor.workloads.vram.workload import Workload
 
 RESIDUAL_COPIES = 5
-"""Alive while an MLP runs: the embeddings, the layer's input, its sum with attention, the norm, the output."""
+"""Alive during an MLP: the embeddings, the layer's input, that plus attention, its norm, the output."""
 
 
 def inference_parts(workload: Workload, stack: Stack, gpus: int, nodes: int) -> Parts:
@@ -31,7 +31,7 @@ def inference_parts(workload: Workload, stack: Stack, gpus: int, nodes: int) -> 
         weights=weights / gpus,
         kv_cache=stage * _kv_cache_bytes(workload, stack, gpus),
         activations=activations,
-        logits=scored * model.vocab * max(FP32_BYTES, workload.value_bytes),
+        logits=scored * model.vocab * workload.value_bytes,
     )
 
 

@@ -25,8 +25,8 @@ def check_split(workload: Workload, gpus: int, nodes: int) -> None:
     if not _shares_heads(workload, gpus):
         counts = [str(count) for count in range(1, 17) if _shares_heads(workload, count)]
         raise ModelError(
-            f"the {model.heads} attention heads and {model.kv_heads} KV heads of {model.name} cannot be shared "
-            f"evenly by {gpus} GPUs; use {' or '.join(counts)} on each node"
+            f"the {model.heads} attention heads and {model.kv_heads} KV heads of {model.name} cannot be "
+            f"shared evenly by {gpus} GPUs; use {' or '.join(counts)} on each node"
         )
     if nodes > model.layers:
         raise ModelError(

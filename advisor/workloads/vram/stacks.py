@@ -28,9 +28,16 @@ class Stack:
     activation_factor: float
     """Against the tensors that eager PyTorch keeps. Fused kernels keep fewer, dropout and casts more."""
     loss_bytes: float
-    """For a token and a word of the vocabulary: 16-bit logits, then up to three 32-bit tensors."""
+    """For a token and a word of the vocabulary: 16-bit logits, then up to three 32-bit tensors.
+
+    A loss that is worked out in chunks needs next to none.
+    """
+    least_lora_rank: int
+    """Recipes use ranks from 8 to 64, and few users know which theirs has."""
+    wide_embeddings: bool
+    """Whether training beside quantized layers widens the embeddings to 32 bits, for stability."""
     spare_copies: bool
-    """Whether training keeps the copies that it could do without: see `training.py`."""
+    """Whether training keeps 16-bit gradients, step temporaries and an untied output layer."""
 
 
 LEAN = Stack(
@@ -43,6 +50,8 @@ LEAN = Stack(
     prompt_logits=0,
     activation_factor=0.5,
     loss_bytes=0,
+    least_lora_rank=1,
+    wide_embeddings=False,
     spare_copies=False,
 )
 TYPICAL = Stack(
@@ -55,6 +64,8 @@ TYPICAL = Stack(
     prompt_logits=0,
     activation_factor=1,
     loss_bytes=10,
+    least_lora_rank=1,
+    wide_embeddings=True,
     spare_copies=False,
 )
 HEAVY = Stack(
@@ -65,7 +76,9 @@ HEAVY = Stack(
     compact_cache=False,
     prefill_share=1,
     prompt_logits=2048,
-    activation_factor=1.5,
+    activation_factor=1.35,
     loss_bytes=14,
+    least_lora_rank=64,
+    wide_embeddings=True,
     spare_copies=True,
 )

@@ -1,6 +1,5 @@
 """LoRA, QLoRA and full training. On several GPUs, FSDP shards all but the activations and logits."""
 
-from advisor.workloads.vram.model import Model
 from advisor.workloads.vram.parts import FP32_BYTES, Parts, layer_weight_bytes, unpacked_matrix_bytes
 from advisor.workloads.vram.stacks import Stack
 from advisor.workloads.vram.workload import Workload
@@ -32,17 +31,20 @@ def training_parts(workload: Workload, stack: Stack, gpus: int) -> Parts:
     )
 
 
-def adapter_parameters(model: Model, rank: int) -> int:
+def _adapter_parameters(workload: Workload, stack: Stack) -> int:
     """LoRA on every linear layer: a matrix of m by n gains rank x (m + n) parameters."""
+    model = workload.model
+    rank = max(workload.lora_rank, stack.least_lora_rank)
     attention = 4 * model.hidden + 2 * model.query_width + 2 * model.kv_width
-    mlp = model.mlp_matrices * (model.hidden + model.intermediate) * max(model.experts, 1)
-    return rank * model.layers * (attention + mlp)
+    mlp = model.mlp_matrices * (model.hidden + model.intermediate)
+    # Room for a higher rank on each of many experts would outgrow the model itself.
+    return model.layers * (rank * attention + max(rank, workload.lora_rank * model.experts) * mlp)
 
 
 def _trained_state(workload: Workload, stack: Stack) -> tuple[float, float, float]:
     """Bytes of weights, gradients and optimizer state for the parameters that are trained."""
     full = workload.task == "full"
-    count = workload.model.parameters if full else adapter_parameters(workload.model, workload.lora_rank)
+    count = workload.model.parameters if full else _adapter_parameters(workload, stack)
     # Adapters are small enough to be kept in 32 bits whatever the precision.
     width = workload.value_bytes if full and not workload.mixed else max(FP32_BYTES, workload.value_bytes)
     # Adafactor keeps only sums of rows and columns, and SGD its momentum.
@@ -57,11 +59,9 @@ def _trained_state(workload: Workload, stack: Stack) -> tuple[float, float, floa
 
 def _frozen_embedding_bytes(workload: Workload, stack: Stack) -> int:
     model = workload.model
-    if not stack.spare_copies:
-        return model.embedding_parameters * workload.value_bytes
-    # Some stacks untie the output layer, and beside quantized layers widen both to 32 bits.
-    width = max(workload.value_bytes, FP32_BYTES if workload.weight_format else 0)
-    return 2 * model.vocab * model.hidden * width
+    count = 2 * model.vocab * model.hidden if stack.spare_copies else model.embedding_parameters
+    widened = stack.wide_embeddings and workload.weight_format
+    return count * (FP32_BYTES if widened else workload.value_bytes)
 
 
 def _activation_bytes(workload: Workload, stack: Stack) -> float:

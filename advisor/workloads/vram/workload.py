@@ -44,7 +44,7 @@ class Workload:
             _one_of("quantization", self.quantization, QUANTIZATIONS)
             if self.task == "full":
                 raise ModelError(
-                    f"{self.quantization} weights cannot be trained in full; drop the quantization or use qlora"
+                    f"{self.quantization} weights cannot be trained in full; use qlora, or no quantization"
                 )
         if self.task == "qlora" and self.quantization == "fp8":
             raise ModelError("qlora takes int4 or int8 weights; for fp8 weights use lora")
