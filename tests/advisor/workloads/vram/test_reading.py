@@ -1,0 +1,123 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from advisor.workloads.vram import Model, ModelError, Workload, can_split, estimate, model_names, read_model
+
+
+def test_every_name_finds_its_own_model():
+    assert [read_model(name).name for name in model_names()] == list(model_names())
+
+
+@pytest.mark.parametrize("name", model_names())
+def test_a_shape_adds_up_to_its_parameter_count(name):
+    model = read_model(name)
+    attention = 2 * model.hidden * (model.query_width + model.kv_width)
+    mlp = model.mlp_matrices * model.hidden * model.intermediate * max(model.experts, 1)
+    counted = model.layers * (attention + mlp) + model.embedding_parameters
+    assert counted == pytest.approx(model.parameters, rel=0.1 if model.latent_cache else 0.002)
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("meta-llama/Meta-Llama-3.1-8B-Instruct", "Llama-3.1-8B"),
+        ("  llama 3.1  8b ", "Llama-3.1-8B"),
+        ("llama3.1:8b", "Llama-3.1-8B"),
+        ("https://huggingface.co/meta-llama/Llama-2-7b-chat-hf/", "Llama-2-7B"),
+        ("Llama-3.3-70B", "Llama-3.3-70B-Instruct"),
+        ("google/gemma-2-9b-it", "Gemma-2-9b"),
+        ("gemma_2_2b", "Gemma-2-2b"),
+        ("gemma 2b", "Gemma-2b"),
+        ("gemma-3-27b-pt", "Gemma-3-27b-it"),
+        ("microsoft/phi-1_5", "phi-1.5"),
+        ("Mistral-7B-Instruct-v0.1", "Mistral-7B-v0.1"),
+        ("Mistral-7B", "Mistral-7B-v0.3"),
+        ("Qwen3-30B-A3B-Instruct-2507", "Qwen3-30B-A3B"),
+        ("TinyLlama/TinyLlama-1.1B-Chat-v1.0", "TinyLlama-1.1B"),
+    ],
+)
+def test_names_as_people_write_them(typed, name):
+    assert read_model(typed).name == name
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [
+        ("Qwen2.5-7B-Instruct-AWQ", "int4"),
+        ("Qwen2.5-7B-Instruct-GPTQ-Int8", "int8"),
+        ("unsloth/Qwen3-8B-bnb-4bit", "int4"),
+        ("Qwen3-8B-FP8", "fp8"),
+        ("Qwen3-8B", None),
+    ],
+)
+def test_a_name_can_say_how_the_weights_are_stored(typed, stored):
+    assert read_model(typed).stored_quantization == stored
+
+
+@pytest.mark.parametrize("typed", ["Qwen3-17B", "Gemma-2-7b", "Qwen2.5-VL-7B", "Llama-3.2-11B-Vision"])
+def test_a_similar_name_is_not_taken_for_a_known_model(typed):
+    with pytest.raises(ModelError, match="not a known model"):
+        read_model(typed)
+
+
+def test_an_unknown_name_gets_near_names_and_a_way_out():
+    with pytest.raises(ModelError, match=r'did you mean Llama-2-13B.* give "13B" or paste its config.json'):
+        read_model("Lama-2-13b")
+
+
+def test_the_size_of_one_expert_is_not_offered_as_the_size_of_the_model():
+    with pytest.raises(ModelError, match="give its parameter count"):
+        read_model("Foo-8x3B")
+
+
+@pytest.mark.parametrize(
+    ("typed", "count"),
+    [
+        ("8B", 8e9),
+        ("350m", 350e6),
+        ("7e9", 7e9),
+        ("1.5 billion parameters", 1.5e9),
+        ("7,000,000,000", 7e9),
+        (7_000_000_000, 7e9),
+        (1e12, 1e12),
+    ],
+)
+def test_parameter_counts(typed, count):
+    model = read_model(typed)
+    assert model.parameters == count
+    assert "typical dense shape" in model.assumptions[0]
+
+
+@pytest.mark.parametrize("typed", [7, "7", "-7B", "0B", "11T", "1e999", float("nan"), float("inf"), 10**400])
+def test_a_count_out_of_range_is_refused(typed):
+    with pytest.raises(ModelError, match="from 1M to 10T"):
+        read_model(typed)
+
+
+@pytest.mark.parametrize("typed", ["", " \n", None, True, ["8B"]])
+def test_no_model_at_all(typed):
+    with pytest.raises(ModelError, match="give the model as a name"):
+        read_model(typed)
+
+
+def test_half_a_config_is_not_read_as_a_name():
+    with pytest.raises(ModelError, match="paste all of it"):
+        read_model('"hidden_size": 4096, ' * 20)
+
+
+def test_a_bare_count_is_close_to_a_real_model_with_a_wider_range():
+    real, guessed = estimate(Workload(read_model("Llama-3.1-8B"))), estimate(Workload(read_model("8.03B")))
+    assert guessed.likely_gb == pytest.approx(real.likely_gb, rel=0.03)
+    assert guessed.high_gb > real.high_gb + 1
+    assert can_split(Workload(read_model("70B")), 8)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.text() | st.text("0123456789.,e-_ bB{/") | st.floats() | st.integers())
+def test_any_text_or_number_gives_a_model_or_a_model_error(typed):
+    try:
+        model = read_model(typed)
+    except ModelError:
+        return
+    assert isinstance(model, Model)
