@@ -18,28 +18,30 @@ _MAY_WORK = "may work, after a slow first start while the driver compiles"
 @lru_cache(maxsize=4096)
 def card_misfit(software: Software, card: CardFacts) -> Misfit | None:
     build = software.build
-    if build is None or _runs(build, card):
+    if build is None or runs_on(build, card):
         return None
     vendor = vendor_of(card)
+    other = nearest_build(software, lambda candidate: runs_on(candidate, card))
+    way_out = build_spec(other) if other else ""
     if vendor and build.vendor and vendor != build.vendor:
-        return _wrong_vendor(software, build, card)
+        return _wrong_vendor(software, build, card, other)
     if not card.capability:
         missing = "compute capability" if vendor else "vendor and compute capability"
         return Misfit("software", f"An admin has yet to give its {missing}, so {software.label} may not run.")
-    other = nearest_build(software, lambda candidate: _runs(candidate, card))
     if limit := _limit(build, card):
-        return _offer("software", f"{software.label} {limit}", software, other, "runs on it", card)
+        advice = f"{mention(software, other)} runs on it" if other else "choose another card"
+        return Misfit("software", f"{software.label} {limit}; {advice}.", way_out)
     by_ptx = any(ptx_compiles(target, card.capability) for target in ptx_of(build))
     if software.name == CUDA:
         return _toolkit_misfit(software, other, card, by_ptx)
-    problem = f"{software.label} has no kernels for compute capability {card.compute_capability}"
-    misfit = _offer("software", problem, software, other, "has", card)
+    advice = f"{mention(software, other)} has" if other else _without_a_build(software, build, card)
+    message = f"{software.label} has no kernels for compute capability {card.compute_capability}; {advice}."
     if by_ptx:
-        return Misfit("ptx_only", f"{misfit.message} As it is, it {_MAY_WORK} its PTX.", misfit.way_out)
-    return misfit
+        return Misfit("ptx_only", f"{message} As it is, it {_MAY_WORK} its PTX.", way_out)
+    return Misfit("software", message, way_out)
 
 
-def _runs(build: Build, card: CardFacts) -> bool:
+def runs_on(build: Build, card: CardFacts) -> bool:
     vendor = vendor_of(card)
     if build.vendor and build.vendor != vendor:
         return False
@@ -59,36 +61,41 @@ def _limit(build: Build, card: CardFacts) -> str:
     return ""
 
 
-def _offer(
-    code: str, problem: str, software: Software, other: Build | None, verb: str, card: CardFacts
-) -> Misfit:
-    if other:
-        return Misfit(code, f"{problem}; {mention(software, other)} {verb}.", build_spec(other))
-    advice = "choose another card"
-    if verb == "has" and (span := toolkit_range(card)) and software.name != "flash-attn":
-        advice += f", or build it from source with CUDA {span[1] or span[0] + ' or newer'}"
-    return Misfit(code, f"{problem}; {advice}.")
+def _without_a_build(software: Software, build: Build, card: CardFacts) -> str:
+    kernels = ", ".join(kernels_of(build))
+    advice = f"choose a card that it has them for ({kernels})" if kernels else "choose another card"
+    if software.name == "flash-attn":
+        # Its source is written for particular cards, so compiling it does not help.
+        return f"{advice}, or use PyTorch's own attention (sdpa)"
+    span = toolkit_range(card)
+    return f"{advice}, or build it from source with {_toolkits(span)}" if span else advice
+
+
+def _toolkits(span: tuple[str, str | None]) -> str:
+    oldest, newest = span
+    return f"CUDA {oldest} to {newest}" if newest else f"CUDA {oldest} or newer"
 
 
 def _toolkit_misfit(software: Software, other: Build | None, card: CardFacts, by_ptx: bool) -> Misfit:
     message = f"{software.label} cannot target compute capability {card.compute_capability}"
     span = toolkit_range(card)
     # An older toolkit's cubins may run on the card, but one that knows the card is the better advice.
-    if by_ptx and span:
-        native = [b for b in software.others if b.version == span[0] and _runs(b, card)]
-        other = native[0] if native else other
-    if other is None:
-        message += ", and nor can any toolkit in the portal's tables; choose another card."
+    native = [b for b in software.others if span and b.version in span and runs_on(b, card)]
+    if span and native:
+        other = native[0] if by_ptx else native[-1]
+        message += f": that needs {_toolkits(span)}."
+    elif other:
+        message += f": that needs CUDA {other.version}."
     else:
-        message += f": that needs CUDA {other.version} or {'newer' if by_ptx else 'older'}."
+        message += ", and nor can any toolkit in the portal's tables; choose another card."
     if by_ptx:
         message += f" A program that includes PTX {_MAY_WORK} it."
     return Misfit("ptx_only" if by_ptx else "software", message, build_spec(other) if other else "")
 
 
-def _wrong_vendor(software: Software, build: Build, card: CardFacts) -> Misfit:
+def _wrong_vendor(software: Software, build: Build, card: CardFacts, other: Build | None) -> Misfit:
     problem = f"{software.label} runs only on {build.vendor} cards"
-    if other := nearest_build(software, lambda candidate: _runs(candidate, card)):
+    if other:
         return Misfit("vendor", f"{problem}; {mention(software, other)} runs on this one.", build_spec(other))
     if vendor_of(card) == AMD and software.name == CUDA:
         return Misfit("vendor", f"{problem}; for this one, port the program to HIP and ROCm.", "rocm")

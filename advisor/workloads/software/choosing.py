@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from advisor.workloads.software.names import CUDA, canonical_name, release_label, title
+from advisor.workloads.software.names import CUDA, build_label, canonical_name, release_label, title
 from advisor.workloads.software.parts import AMD, NVIDIA, Build, SoftwareError
 from advisor.workloads.software.spec import variant_cuda
 from advisor.workloads.software.tables import ROCM_NOTE, SITE
@@ -15,8 +15,8 @@ Assumptions = tuple[str, ...]
 
 def choose(builds: Sequence[Build], version: str, variant: str) -> tuple[Build, Assumptions]:
     """`builds` are those of one name, oldest first."""
-    named = [build for build in builds if build.variant == variant] if variant else []
-    if variant.startswith("rocm") and not named:
+    named = [build for build in builds if variant and build.variant == variant]
+    if variant.startswith("rocm") and not any(not version or covers(b.version, version) for b in named):
         return _rocm_build(builds, version, variant), ()
     if version:
         release, assumed = _release(builds, version)
@@ -24,17 +24,23 @@ def choose(builds: Sequence[Build], version: str, variant: str) -> tuple[Build, 
         release, assumed = _usual_release(builds, named or _built_with(builds, variant))
     if not variant:
         build = max(release, key=_preference)
-        if build.variant and not build.origin and len(release) > 1:
+        if build.variant and not build.origin and not build.note:
             assumed += (f"No build of {title(build.name)} was named, so {build.variant} is assumed.",)
         return build, assumed
-    if found := [build for build in release if build in named] or _built_with(release, variant):
+    if found := [build for build in release if build in named]:
         return max(found, key=_preference), assumed
+    if found := _built_with(release, variant):
+        build = max(found, key=_preference)
+        if not variant.startswith("cu"):
+            # A site's module is compiled there, perhaps for other cards than the published build.
+            assumed += (f"The {variant} build is assumed to match {build_label(build, build.version)}.",)
+        return build, assumed
     build, guess = _unlisted_variant(builds, release, variant)
     return build, (*assumed, guess)
 
 
 def _preference(build: Build) -> tuple[object, ...]:
-    return build.origin == SITE, len(version_key(build.version)), build.is_default, not build.variant
+    return build.origin == SITE, not build.variant, build.is_default, len(version_key(build.version))
 
 
 def _of_version(builds: Sequence[Build], version: str) -> list[Build]:
@@ -48,7 +54,10 @@ def _built_with(builds: Sequence[Build], variant: str) -> list[Build]:
 
 
 def _usual_release(builds: Sequence[Build], named: Sequence[Build]) -> tuple[list[Build], Assumptions]:
-    usual = max(named or builds, key=lambda b: (b.origin == SITE, b.is_default, version_key(b.version)))
+    usual = max(
+        named or [build for build in builds if build.is_default] or builds,
+        key=lambda build: (build.origin == SITE, version_key(build.version)),
+    )
     assumed = f"No version of {title(usual.name)} was given, so {usual.version} is assumed."
     return _of_version(builds, usual.version), (assumed,) if usual.version else ()
 
@@ -96,24 +105,30 @@ def _unlisted_variant(builds: Sequence[Build], release: Sequence[Build], variant
         raise SoftwareError(_no_such_variant(release, label, variant))
     if version_key(cuda)[:1] < version_key(toolkits()[0].version)[:1]:
         raise SoftwareError(f'"{variant}" names no CUDA toolkit; CUDA 12.6 is written cu126.')
-    missing = f"The portal's tables have no {variant} build of {label}"
-    if same := [build for build in builds if build.variant == variant]:
-        older = [build for build in same if version_key(build.version) < version_key(usual.version)]
-        nearest = older[-1] if older else same[0]
-        return (
-            replace(nearest, version=usual.version, origin=""),
-            f"{missing}; if there is one, it is assumed to match that of {nearest.version}.",
-        )
-    targets = toolkit_for(cuda).targets
-    kernels = tuple(kernel for kernel in usual.kernels if kernel.rstrip("af") in targets)
-    if usual.kernels and not kernels:
+    if model := _closest_build(builds, usual.version, cuda):
+        guess = f"if there is one, it is assumed to match {build_label(model, model.version)}"
+    else:
+        model, guess = usual, f"it is assumed to run on those of its usual cards that CUDA {cuda} can target"
+    kernels = tuple(kernel for kernel in model.kernels if kernel.rstrip("af") in toolkit_for(cuda).targets)
+    if model.kernels and not kernels:
         raise SoftwareError(
             f"CUDA {cuda} can target none of the cards that {label} runs on; check the build."
         )
-    return (
-        replace(usual, variant=variant, cuda=cuda, kernels=kernels, ptx=(), vendor=NVIDIA, origin=""),
-        f"{missing}; it is assumed to run on those of its usual cards that CUDA {cuda} can target.",
+    build = replace(
+        model, version=usual.version, variant=variant, cuda=cuda, kernels=kernels, vendor=NVIDIA, origin=""
     )
+    return build, f"The portal's tables have no {variant} build of {label}; {guess}."
+
+
+def _closest_build(builds: Sequence[Build], version: str, cuda: str) -> Build | None:
+    """Projects pick a variant's kernels by the generations of card that its toolkit reaches."""
+    alike = [b for b in builds if b.variant and b.kernels and b.cuda and _reach(b.cuda) == _reach(cuda)]
+    older = [build for build in alike if version_key(build.version) <= version_key(version)]
+    return older[-1] if older else next(iter(alike), None)
+
+
+def _reach(cuda: str) -> set[int]:
+    return {version_key(target)[0] for target in toolkit_for(cuda).targets}
 
 
 def _no_such_variant(release: Sequence[Build], label: str, variant: str) -> str:

@@ -47,8 +47,9 @@ def release_label(name: str, version: str) -> str:
     return f"{title(name)} {version}".strip()
 
 
-def build_label(build: Build, version: str) -> str:
+def build_label(build: Build, version: str, variant: str = "") -> str:
     release = release_label(build.name, version)
-    if build.origin:
+    if build.origin and not variant:
         return f"{release} from {build.origin}"
-    return f"{release} ({build.variant} build)" if build.variant else release
+    variant = variant or build.variant
+    return f"{release} ({variant} build)" if variant else release

@@ -32,7 +32,7 @@ def read_software(
         return Software(name, version, spec, release_label(name, version))
     build, assumed = choose(table[name], version, variant)
     assumed += tuple(filter(None, (build.note, _unlisted_toolkit(build))))
-    label = build_label(build, version or build.version)
+    label = build_label(build, version or build.version, variant)
     return Software(name, version, spec, label, assumed, build, _ways_out(name, site_builds))
 
 
