@@ -1,0 +1,1 @@
+"""How much GPU memory a workload needs, and which cards its software runs on."""
