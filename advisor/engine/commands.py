@@ -13,7 +13,7 @@ def request_args(fit: Fit, need: Need, prefer: str = "") -> tuple[str, ...]:
     """The resource options, unquoted, as salloc, srun and sbatch all take them."""
     pool, size = fit.pool, fit.size
     account, qos = identity(pool, need)
-    # A node whose memory Slurm does not allocate may claim 1 MiB, and would refuse any --mem.
+    # A node whose memory Slurm was not told claims 1 MiB, and would refuse any --mem.
     asks_memory = not pool.rule.fixed_memory and all(shape.usable_mib is not None for shape in fit.shapes)
     options = {
         "partition": pool.partition.name,

@@ -78,9 +78,11 @@ def _node(
     now: float,
 ) -> NodeView:
     # RealMemory=1 is Slurm's default, left by sites that do not allocate memory.
-    tracked = snapshot.config.tracks_memory and node.memory_mib > 1
-    usable = node.memory_mib - node.memory_reserved_mib if tracked else None
-    free_mib = None if usable is None else max(usable - node.memory_allocated_mib, 0)
+    usable = node.memory_mib if node.memory_mib > 1 else None
+    free_mib = None
+    if usable and snapshot.config.tracks_memory:
+        usable = max(usable - node.memory_reserved_mib, 0)
+        free_mib = max(usable - node.memory_allocated_mib, 0)
     idle = buckets.idle_bucket(node, free_mib, reservations, now)
     public = not open_to_all.isdisjoint(node.partitions)
     groups = []

@@ -50,8 +50,9 @@ class NodeView:
     """It is in a public partition that is up."""
     free_cpus: int
     usable_mib: int | None
-    """What jobs can have in all. None, like `free_mib`, where Slurm does not allocate memory."""
+    """What jobs can have in all. None where Slurm was not told the node's memory."""
     free_mib: int | None
+    """None where Slurm does not allocate memory."""
     reservations: tuple[Reservation, ...]
     """Those not yet over, soonest first."""
 
