@@ -8,6 +8,7 @@ from advisor.engine.answer import Reason
 from advisor.engine.need import Need
 from advisor.engine.pools import Pool
 from inventory.picture.access import DEFAULT_QOS, admits_qos
+from inventory.picture.curated import SiteRule
 from inventory.picture.parts import Picture
 from inventory.slurm.snapshot import Qos, Tres
 from inventory.wording import plural, series
@@ -30,6 +31,8 @@ class Limit(NamedTuple):
     scope: str
     setter: str
     is_minimum: bool = False
+    on_request: bool = False
+    """A site's rule sees what is asked for; Slurm's own limits count what is handed out."""
 
     def each_node(self, nodes: int) -> int:
         """The bound on that field of a job with this many nodes."""
@@ -60,6 +63,8 @@ def access_reasons(pool: Pool, need: Need) -> Iterator[Reason]:
         yield Reason(
             "partition_state", f"Partition {partition.name} takes no jobs: it is {partition.state.lower()}."
         )
+    if partition.needs_reservation and "--reservation=" not in pool.rule.extra_options:
+        yield Reason("partition", f"Partition {partition.name} takes only jobs with a reservation.")
     allowed = (
         account in partition.allow_accounts
         if partition.allow_accounts
@@ -94,6 +99,11 @@ def max_mem_per_cpu(picture: Picture, pool: Pool) -> int | None:
     return None if partition.max_mem_per_node else partition.max_mem_per_cpu or picture.config.max_mem_per_cpu
 
 
+def fixed_mib(rule: SiteRule, gpus: int) -> int:
+    """The memory that the site gives whatever is asked for, or 0."""
+    return int((rule.mem_gb_per_gpu or 0) * 1024 * gpus) if rule.fixed_memory else 0
+
+
 def limits(picture: Picture, pool: Pool, need: Need) -> list[Limit]:
     partition, rule = pool.partition.reading, pool.rule
     setter = f"Partition {partition.name}" + (f" with QOS {rule.qos}" if rule.qos else "")
@@ -108,6 +118,8 @@ def limits(picture: Picture, pool: Pool, need: Need) -> list[Limit]:
         ("nodes", partition.min_nodes, "a job", True),
         ("cpus", partition.max_cpus_per_node, "a node", False),
         ("mem_mib", mem_per_node, "a node", False),
+    ]
+    site_bounds = [
         ("minutes", rule.max_minutes, "a job", False),
         ("minutes", rule.min_minutes, "a job", True),
         ("nodes", rule.max_nodes, "a job", False),
@@ -115,8 +127,14 @@ def limits(picture: Picture, pool: Pool, need: Need) -> list[Limit]:
         ("gpus", rule.min_gpus, "a job", True),
         ("cpus", (rule.max_cpus_per_gpu or 0) * all_gpus, for_gpus, False),
         ("mem_mib", int((rule.max_mem_gb_per_gpu or 0) * 1024 * all_gpus), for_gpus, False),
+        ("mem_mib", fixed_mib(rule, all_gpus), for_gpus, False),
     ]
-    found = [Limit(name, amount, scope, setter, low) for name, amount, scope, low in bounds if amount]
+    found = [
+        Limit(name, amount, scope, setter, low, on_request)
+        for on_request, some in ((False, bounds), (True, site_bounds))
+        for name, amount, scope, low in some
+        if amount
+    ]
     return found + list(_qos_limits(governing_qos(picture, pool, need), pool))
 
 

@@ -26,13 +26,15 @@ _MEANINGS = (
     (r"^PartitionConfig|^BadConstraints", "No node can give what it asks for, so it will never start."),
     (r"^MaxMemPerLimit", "It asks for more memory than the partition allows, so it will never start."),
     (r"^ReqNodeNotAvail", "The nodes it needs are down, drained, or reserved before it would end."),
+    (r"^NodeDown", "A node that it needs is down."),
     (r"^Nodes", "The nodes it needs are down, drained, or kept for a partition of higher priority."),
+    (r"^ReservationDeleted", "Its reservation was deleted, so it is on hold. Submit it again."),
     (r"^Reservation", "It waits for its reservation to begin or to have room."),
     (r"^Licenses", "It waits for a software licence."),
     (r"InvalidAccount|AccountNotAllowed", "Its account may not be used there, so it will never start."),
     (r"InvalidQOS|QOSNotAllowed", "Its QOS may not be used there, so it will never start."),
     (r"^(QOS|Assoc)\w*(Minutes|Mins|GrpWall)", "It would go over a budget of compute time."),
-    (r"^QOSMin", "It asks for fewer {resource} than its QOS requires, so it will never start."),
+    (r"^QOSMin", "It is below its QOS's minimum of {resource}, so it will never start."),
     (r"Max\w+Per(Job|Node)", "It asks for more {resource} than one job may have, so it will never start."),
     (
         r"Max\w+PerUser|^AssocMaxJobs",
@@ -48,7 +50,8 @@ _MEANINGS = (
 
 
 def in_plain_words(reason: str) -> str:
-    resource = next((name for word, name in _RESOURCES.items() if word in reason), "resources")
+    limited = reason.partition("Per")[0]  # QOSMaxBillingPerJob is not about jobs
+    resource = next((name for word, name in _RESOURCES.items() if word in limited), "resources")
     for pattern, meaning in _MEANINGS:
         if re.search(pattern, reason):
             return meaning.format(resource=resource)

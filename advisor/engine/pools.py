@@ -27,7 +27,12 @@ class Shape(NamedTuple):
     """Other cards on the node included."""
 
     def granted_cpus(self, asked: int) -> int:
-        return -(-asked // self.cpu_unit) * self.cpu_unit
+        # Specialised cores leave the last socket short.
+        return min(-(-asked // self.cpu_unit) * self.cpu_unit, max(self.cpus, asked))
+
+    def cpus_within(self, limit: int) -> int:
+        """The most that can be asked for without being granted more than the limit."""
+        return limit if limit >= self.cpus else limit // self.cpu_unit * self.cpu_unit
 
 
 class Member(NamedTuple):

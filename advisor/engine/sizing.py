@@ -1,11 +1,11 @@
 """Fits a need to a pool: fills in the blanks, applies the minimums, and says what cannot be had."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from advisor.engine.answer import Reason, Size
-from advisor.engine.limits import Limit, access_reasons, limits, max_mem_per_cpu
+from advisor.engine.limits import Limit, access_reasons, fixed_mib, limits, max_mem_per_cpu
 from advisor.engine.need import DEFAULT_CPUS_PER_GPU, DEFAULT_MEM_GB_PER_GPU, DEFAULT_MINUTES, Need
 from advisor.engine.pools import Pool, Shape
 from inventory.picture.parts import Picture
@@ -25,10 +25,24 @@ class Fit:
     notes: tuple[str, ...]
     padded: bool
     """It asks for more time than needed, to meet a minimum."""
+    bounds: tuple[Limit, ...] = ()
 
     @property
     def capable_nodes(self) -> int:
         return sum(self.pool.shapes[shape] for shape in self.shapes)
+
+    @property
+    def granted(self) -> Size:
+        """The least that Slurm would hand out."""
+        return _least_granted(self.pool, self.size, self.shapes)
+
+    @property
+    def allowed_minutes(self) -> tuple[int, float]:
+        """The shortest and the longest time limit that would be accepted."""
+        return (
+            max(_amounts(self.bounds, "minutes", 1, minimum=True), default=1),
+            min(_amounts(self.bounds, "minutes", 1), default=math.inf),
+        )
 
 
 def fit(picture: Picture, pool: Pool, need: Need) -> Fit:
@@ -53,14 +67,17 @@ def fit(picture: Picture, pool: Pool, need: Need) -> Fit:
         need.gpus, max(least["cpus"], cpus_for_memory), least["mem_mib"], need.nodes, least["minutes"]
     )
     shapes = frozenset(shape for shape in pool.shapes if _holds(shape, size))
+    # A limit can rule out some nodes only: those that would hand out more than is asked for.
+    allowed = (shape for shape in shapes if not any(_limit_reasons(pool, bounds, size, frozenset([shape]))))
+    shapes = frozenset(allowed) or shapes
     reasons = [*access_reasons(pool, need), *_hardware_reasons(pool, size, shapes)]
-    reasons += _limit_reasons(bounds, _as_granted(pool, size, shapes))
+    reasons += _limit_reasons(pool, bounds, size, shapes)
     if mem_per_cpu and size.cpus > least["cpus"]:
         reasons = [_blame_memory(reason, mem_per_cpu) for reason in reasons]
-    return Fit(pool, size, shapes, tuple(reasons), tuple(notes), padded=size.minutes > asked.minutes)
+    return Fit(pool, size, shapes, tuple(reasons), tuple(notes), size.minutes > asked.minutes, tuple(bounds))
 
 
-def _amounts(bounds: list[Limit], resource: str, nodes: int, minimum: bool = False) -> list[int]:
+def _amounts(bounds: Iterable[Limit], resource: str, nodes: int, minimum: bool = False) -> list[int]:
     return [
         each.each_node(nodes) for each in bounds if each.resource == resource and each.is_minimum == minimum
     ]
@@ -81,6 +98,9 @@ def _with_defaults(pool: Pool, need: Need, bounds: list[Limit], mem_per_cpu: int
     if cpus is None:
         usual = rule.cpus_per_gpu or partition.default_cpus_per_gpu or DEFAULT_CPUS_PER_GPU
         cpus = capped("cpus", usual * need.gpus, *(share(shape.cpus, shape) for shape in shapes))
+        for limit in bounds:
+            if limit.resource == "cpus" and not (limit.is_minimum or limit.on_request):
+                cpus = min(cpus, _cpus_within(limit.each_node(need.nodes), shapes) or cpus)
     if need.mem_gb is None:
         # Data usually passes through system RAM on its way to the card.
         general = math.ceil(max(DEFAULT_MEM_GB_PER_GPU, need.vram_gb or 0)) * 1024
@@ -91,7 +111,8 @@ def _with_defaults(pool: Pool, need: Need, bounds: list[Limit], mem_per_cpu: int
         )
         mem_mib = mem_mib // 1024 * 1024 or mem_mib
     else:
-        mem_mib = math.ceil(need.mem_gb * 1024)
+        mem_mib = max(math.ceil(need.mem_gb * 1024), 1)  # --mem=0 would ask for all of the node's
+    mem_mib = max(mem_mib, fixed_mib(rule, need.gpus))
     return Size(need.gpus, cpus, mem_mib, need.nodes, need.minutes or capped("minutes", DEFAULT_MINUTES))
 
 
@@ -100,7 +121,11 @@ def _holds(shape: Shape, size: Size) -> bool:
     return shape.gpus >= size.gpus and shape.cpus >= size.cpus and enough_memory
 
 
-def _as_granted(pool: Pool, size: Size, shapes: frozenset[Shape]) -> Size:
+def _cpus_within(limit: int, shapes: Iterable[Shape]) -> int:
+    return max((shape.cpus_within(limit) for shape in shapes), default=limit)
+
+
+def _least_granted(pool: Pool, size: Size, shapes: frozenset[Shape]) -> Size:
     """Limits count what Slurm hands out: whole cores, or all of a node."""
     cpus = min((shape.granted_cpus(size.cpus) for shape in shapes), default=size.cpus)
     gpus = min((shape.all_gpus for shape in shapes if pool.whole_node), default=size.gpus)
@@ -127,16 +152,20 @@ def _hardware_reasons(pool: Pool, size: Size, shapes: frozenset[Shape]) -> Itera
             yield Reason(_CODES[resource], message, _change(resource, has))
 
 
-def _limit_reasons(bounds: list[Limit], size: Size) -> Iterator[Reason]:
+def _limit_reasons(pool: Pool, bounds: list[Limit], size: Size, shapes: frozenset[Shape]) -> Iterator[Reason]:
+    granted = _least_granted(pool, size, shapes)
     tightest: dict[str, Limit] = {}
     for limit in sorted(bounds, key=lambda limit: -limit.each_node(size.nodes)):
-        value, bound = getattr(size, limit.resource), limit.each_node(size.nodes)
+        value = getattr(size if limit.on_request else granted, limit.resource)
+        bound = limit.each_node(size.nodes)
         if value < bound if limit.is_minimum else value > bound:
             tightest[limit.resource] = limit
     for resource, limit in tightest.items():
         verb = "takes at least" if limit.is_minimum else "allows at most"
         bound = limit.each_node(size.nodes)
         message = f"{limit.setter} {verb} {_amount(resource, limit.amount)} {limit.scope}."
+        if resource == "cpus" and not limit.on_request:
+            bound = _cpus_within(bound, shapes)
         change = _change(resource, bound) if bound else ("nodes", 1) if size.nodes > 1 else None
         yield Reason(f"{_CODES[resource]}_limit", message, change)
 

@@ -32,29 +32,34 @@ def start(picture: Picture, fit: Fit, need: Need, now: float) -> Start:
     tier = partition.reading.priority_tier
     horizons = sorted((_horizon(picture, member.node, tier, now) for member in ready), reverse=True)
     until, cause = horizons[size.nodes - 1]
-    longest = None if until == math.inf else max(int(until - now - _PASTE_SECONDS) // 300 * 5, 0) or None
+    longest = _longest_minutes(fit, until - now)
     if now + size.minutes * 60 >= until:
         return Start(False, _why_planned(cause, until, longest, now), longest)
     note = ""
-    if all(states.must_boot(member.node.reading.state) for member in ready):
+    if sum(not states.must_boot(member.node.reading.state) for member in ready) < size.nodes:
         note = "The node is powered down and has to boot first."
     elif partition.name in picture.queue.contested_partitions:
         note = "Other jobs are waiting, so it starts at Slurm's next backfill pass, usually within a minute."
     return Start(True, longest_minutes_now=longest and max(longest, size.minutes), note=note)
 
 
+def _longest_minutes(fit: Fit, seconds_left: float) -> int | None:
+    """None if no time limit that Slurm accepts is short enough, or if all are."""
+    shortest, longest = fit.allowed_minutes
+    if seconds_left == math.inf or seconds_left > longest * 60:
+        return None
+    minutes = int(seconds_left - _PASTE_SECONDS) // 300 * 5
+    return minutes if minutes >= shortest else None
+
+
 def _partition_blocked(picture: Picture, fit: Fit, need: Need) -> Reason | None:
     name = fit.pool.partition.name
     if fit.pool.partition.reading.state != "UP":
         return Reason("partition_down", f"Partition {name} is down: it takes jobs but starts none.")
-    if not picture.config.backfills and name in picture.queue.contested_partitions:
-        return Reason(
-            "queue", f"Jobs start strictly in turn here, and others are waiting in partition {name}."
-        )
     for qos in governing_qos(picture, fit.pool, need):
         for tres, limit in qos.max_in_total.items():
             if resource := resource_of(tres, fit.pool):
-                asked = fit.size.nodes * (1 if resource == "nodes" else getattr(fit.size, resource))
+                asked = fit.size.nodes * (1 if resource == "nodes" else getattr(fit.granted, resource))
                 if qos.used_in_total.get(tres, 0) + asked > limit:
                     return Reason("qos", f"The jobs of QOS {qos.name} together are at their limit of {tres}.")
     return None
@@ -90,6 +95,20 @@ def _room_checks(picture: Picture, fit: Fit) -> list[tuple[str, str, Callable[[M
             lambda each: each.node.free_mib is None or each.node.free_mib >= size.mem_mib,
         ),
     ]
+    if not picture.config.backfills:
+        contested = picture.queue.contested_partitions
+        checks.append(
+            (
+                "queue",
+                "Jobs start strictly in turn here, and others are waiting for these nodes.",
+                lambda each: (
+                    not any(
+                        picture.partitions[name].reading.priority_tier >= partition.reading.priority_tier
+                        for name in contested.intersection(each.node.reading.partitions)
+                    )
+                ),
+            )
+        )
     if cap := partition.reading.max_cpus_per_node:
 
         def under_cap(member: Member) -> bool:

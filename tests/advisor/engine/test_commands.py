@@ -1,0 +1,41 @@
+import shlex
+
+from advisor.engine.commands import sbatch_script, srun_line
+from advisor.engine.need import Need
+from advisor.engine.trial_requests import trial_requests
+from inventory.picture.curated import SiteRule
+from tests.support.asking import first, selection
+from tests.support.pictures import A100_40, T4, gpus, node, partition, picture
+
+ARGS = ("--constraint=a|b", "--exclude=g[1-2]", "--exclusive")
+
+
+def test_the_srun_line_survives_a_shell():
+    text = srun_line(ARGS, x11=True)
+    assert text == "srun --constraint='a|b' --exclude='g[1-2]' --exclusive --x11 --pty bash"
+    assert tuple(shlex.split(text)[1:4]) == ARGS
+
+
+def test_the_script_has_a_directive_for_each_option():
+    lines = sbatch_script(ARGS).splitlines()
+    assert lines[0] == "#!/bin/bash"
+    assert lines[3:6] == ["#SBATCH --constraint='a|b'", "#SBATCH --exclude='g[1-2]'", "#SBATCH --exclusive"]
+
+
+def test_gpus_for_the_whole_job_become_gpus_a_node_on_several_nodes():
+    rule = SiteRule(gpu_option="gpus", extra_options="--gpu-bind=single:{gpus}")
+    option = first(
+        picture(node("g1", gpus(T4, 2)), node("g2", gpus(T4, 2)), partition("gpu", rule)), gpus=2, nodes=2
+    )
+    assert (selection(option), option.args[-1]) == ("--gpus-per-node=t4:2", "--gpu-bind=single:2")
+
+
+def test_trial_requests_have_each_shape_that_can_be_suggested():
+    cluster = picture(node("g1", gpus(T4, 2)), node("g2", gpus(T4)), node("g3", gpus(A100_40)))
+    assert [" ".join(args[1:3]) for args in trial_requests(cluster, Need())] == [
+        "--gres=gpu:t4:1 --nodes=1",
+        "--gres=gpu:t4:2 --nodes=1",
+        "--gres=gpu:t4:1 --nodes=2",
+        "--gres=gpu:a100:1 --nodes=1",
+        "--gres=gpu:1 --nodes=1",
+    ]

@@ -1,0 +1,92 @@
+import pytest
+
+from advisor.engine.pending import explain, find_job
+from advisor.engine.pending_reasons import in_plain_words
+from tests.support.asking import line
+from tests.support.pictures import (
+    A100_40,
+    GB,
+    MI210,
+    NOW,
+    T4,
+    V100_32,
+    gpus,
+    node,
+    partition,
+    picture,
+    reservation,
+    running,
+    waiting,
+)
+
+BUSY_V100 = node("v1", gpus(V100_32, used=1))
+FREE_A100 = node("a1", gpus(A100_40))
+
+
+def explained(job, *parts):
+    return explain(picture(job, *parts), job, NOW)
+
+
+@pytest.mark.parametrize(
+    ("reason", "words"),
+    [
+        ("Priority", "higher priority"),
+        ("DependencyNeverSatisfied", "never start"),
+        ("launch_failed_requeued_held", "on hold"),
+        ("ReqNodeNotAvail", "reserved before it would end"),
+        ("NodeDown", "is down"),
+        ("ReservationDeleted", "was deleted"),
+        ("QOSMaxGRESPerUser", "limit of GPUs for one user"),
+        ("QOSMaxJobsPerUserLimit", "limit of jobs for one user"),
+        ("QOSMaxCpuPerNode", "more CPUs than"),
+        ("QOSMaxBillingPerJob", "more resources than"),
+        ("QOSMaxWallDurationPerJobLimit", "time limit is longer"),
+        ("AssocGrpGRESMinutes", "budget"),
+        ("QOSMinMemory", "minimum of memory"),
+        ("SomethingNew", "no explanation"),
+    ],
+)
+def test_reasons_in_plain_words(reason, words):
+    assert words in in_plain_words(reason)
+
+
+@pytest.mark.parametrize(
+    ("text", "found"), [("5", 5), ("4_1", 5), ("4_6", 4), ("4_[2-8:2%1]", 4), ("4_3", None), ("x", None)]
+)
+def test_job_ids_as_squeue_prints_them(text, found):
+    tasks = waiting(4, array_id=4, array_tasks="2-8:2%1"), running(5, "v1", array_id=4, array_tasks="1")
+    job = find_job(picture(BUSY_V100, *tasks), text)
+    assert (job and job.id) == found
+
+
+def test_a_free_card_that_is_as_good_starts_sooner():
+    answer = explained(waiting(1, "v100", cpus=6, memory_mib=20 * GB), BUSY_V100, FREE_A100)
+    assert answer.detail == "V100 32 GB: All are in use."
+    assert line(answer.sooner) == (
+        "--partition=gpu --gres=gpu:a100:1 --nodes=1 --cpus-per-task=6 --mem=20G --time=01:00:00"
+    )
+
+
+def test_a_smaller_card_another_vendor_or_a_private_partition_is_no_cure():
+    others = [node("t1", gpus(T4)), node("r1", gpus(MI210)), node("a1", gpus(A100_40), partitions="lab")]
+    assert explained(waiting(1, "v100"), BUSY_V100, *others, partition("lab", public=False)).sooner is None
+
+
+def test_no_card_cures_a_dependency():
+    assert explained(waiting(1, "v100", reason="Dependency"), BUSY_V100, FREE_A100).sooner is None
+
+
+@pytest.mark.parametrize(
+    ("reason", "obstacle", "enough"),
+    [
+        ("ReqNodeNotAvail", reservation("a1", starts_in=3), "2 h 55 min"),
+        ("PartitionTimeLimit", partition(max_minutes=240), "4 h"),
+    ],
+)
+def test_a_shorter_time_starts_sooner(reason, obstacle, enough):
+    answer = explained(waiting(1, reason=reason, minutes=600), FREE_A100, obstacle)
+    assert answer.sooner_message == f"If {enough} is enough, the A100 40 GB starts now."
+
+
+def test_a_running_job():
+    assert explained(running(1, "v1"), BUSY_V100).message == "This job is not pending: it is running."

@@ -1,0 +1,50 @@
+import pytest
+
+from tests.support.asking import first
+from tests.support.pictures import HOUR, T4, gpus, node, picture, reservation, running, waiting
+
+FULL = (
+    node("g1", gpus(T4, 2, used=2), cpus_allocated=30),
+    running(1, "g1", "t4", ends_in=1),
+    running(2, "g1", "t4", ends_in=3),
+    running(3, "g1", gpus=0, cpus=22, ends_in=8),
+)
+
+
+def hours(cluster, **need):
+    estimate = first(cluster, **need).start.estimate
+    return estimate and estimate.seconds / HOUR
+
+
+@pytest.mark.parametrize(("need", "expected"), [({}, 1), ({"gpus": 2}, 3), ({"cpus": 16}, 8)])
+def test_until_enough_running_jobs_reach_their_time_limits(need, expected):
+    assert hours(picture(*FULL), **need) == expected
+
+
+def test_the_soonest_node_counts_or_the_last_of_several():
+    cluster = picture(*FULL, node("g2", gpus(T4, used=1)), running(4, "g2", "t4", ends_in=2))
+    assert (hours(cluster), hours(cluster, nodes=2)) == (1, 2)
+
+
+def test_a_job_that_would_run_into_a_reservation_waits_for_its_end():
+    cluster = picture(*FULL, reservation("g1", starts_in=2, hours=4))
+    assert (hours(cluster, minutes=30), hours(cluster, minutes=120)) == (1, 6)
+
+
+def test_waiting_jobs_go_first_and_are_named_in_the_basis():
+    cluster = picture(*FULL, waiting(4, starts_in=1, planned_nodes="g1"), waiting(5, minutes=240))
+    assert hours(cluster) == 1 + 1 + 4 / 2
+    assert "running jobs and 2 waiting jobs" in first(cluster).start.estimate.basis
+
+
+@pytest.mark.parametrize(
+    "cluster",
+    [
+        picture(node("g1", gpus(T4), state="DOWN")),
+        picture(node("g1", gpus(T4, used=1)), running(1, "g1", "t4", ends_in=None)),
+        picture(*FULL, private_data=("jobs",)),
+    ],
+    ids=["down", "no time limit", "hidden queue"],
+)
+def test_no_estimate_without_a_basis(cluster):
+    assert hours(cluster) is None

@@ -1,0 +1,28 @@
+"""Short ways to ask the advisor about a picture."""
+
+from advisor.engine.advise import advise
+from advisor.engine.need import Need
+from tests.support.pictures import NOW
+
+
+def ask(picture, **need):
+    return advise(picture, Need(**need), NOW)
+
+
+def first(picture, **need):
+    return ask(picture, **need).options[0]
+
+
+def line(option):
+    return " ".join(option.args)
+
+
+def selection(option):
+    """The options that decide which cards the job can get."""
+    deciding = ("--gres", "--gpus", "--constraint", "--prefer", "--exclude")
+    return " ".join(arg for arg in option.args if arg.startswith(deciding))
+
+
+def codes(picture, **need):
+    """The reasons for which each card is rejected."""
+    return {each.card: [reason.code for reason in each.reasons] for each in ask(picture, **need).rejected}
