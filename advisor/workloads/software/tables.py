@@ -72,13 +72,15 @@ def _identity(build: Build) -> tuple[str, tuple[int, ...], str]:
 def _tidy(build: Build) -> Build:
     """Spells an admin's row as a spec is read, so that `2024.1-foss` can be asked for."""
     version, rest = split_version(build.version.lower())
-    is_toolkit = canonical_name(build.name) == CUDA
+    name, variant = canonical_name(build.name), plain_variant(f"{rest} {build.variant}")
+    # The vendor defaults to NVIDIA, which is easy to leave unchanged on a ROCm row.
+    is_rocm = name == "rocm" or variant.startswith("rocm")
     return replace(
         build,
         version=version,
-        variant=plain_variant(f"{rest} {build.variant}"),
-        cuda=build.cuda.strip() or (version if is_toolkit else ""),
-        vendor=build.vendor.strip().upper(),
+        variant=variant,
+        cuda=build.cuda.strip() or (version if name == CUDA else ""),
+        vendor=AMD if is_rocm else build.vendor.strip().upper(),
     )
 
 

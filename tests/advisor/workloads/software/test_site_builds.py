@@ -68,3 +68,9 @@ def test_a_build_for_either_vendor_with_limits(nvidia, mi210):
 )
 def test_how_far_a_target_reaches(nvidia, kernels, ptx, capability, expected):
     assert code("solver", (Build("solver", kernels=kernels, ptx=ptx),), nvidia(capability)) == expected
+
+
+def test_a_rocm_row_is_for_amd_cards_whatever_its_vendor_says(nvidia, mi210):
+    site = (Build("pytorch", "2.8", "rocm6.4"),)
+    assert code("pytorch==2.8+rocm6.4", site, nvidia("8.0")) == "vendor"
+    assert card_misfit(read_software("pytorch==2.8", site), mi210).way_out == "pytorch==2.8+rocm6.4"
