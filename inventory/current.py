@@ -2,10 +2,11 @@
 
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 import msgspec
@@ -20,6 +21,8 @@ from inventory.picture.parts import Picture
 from inventory.slurm.errors import excerpt
 from inventory.slurm.snapshot import Snapshot
 from inventory.wording import series
+
+Loaded = TypeVar("Loaded")
 
 _pictures: dict[int, tuple[str, Picture]] = {}
 _building = threading.Lock()
@@ -74,6 +77,20 @@ class ClusterNow:
                 picture = _load(self.id)
                 _pictures[self.id] = (self.revision, picture)
             return picture
+
+
+def per_revision(load: Callable[[ClusterNow], Loaded]) -> Callable[[ClusterNow], Loaded]:
+    """Load something from the database once, until the next edit or collection."""
+    loaded: dict[int, tuple[str, Loaded]] = {}
+
+    @wraps(load)
+    def cached(cluster: ClusterNow) -> Loaded:
+        found = loaded.get(cluster.id)
+        if found is None or found[0] != cluster.revision or not cluster.revision:
+            found = loaded[cluster.id] = (cluster.revision, load(cluster))
+        return found[1]
+
+    return cached
 
 
 def all_clusters() -> list[ClusterNow]:
@@ -136,7 +153,7 @@ def _load(cluster_id: int) -> Picture:
         )
     )
     cards = {card.pk: card.facts() for card in Card.objects.all()}
-    described = Node.objects.filter(cluster=cluster_id).exclude(description="")
+    nodes = Node.objects.filter(cluster=cluster_id)
     partitions = Partition.objects.filter(cluster=cluster_id).prefetch_related("rules__card")
     curated = Curated(
         cards={
@@ -144,7 +161,8 @@ def _load(cluster_id: int) -> Picture:
             for node, gres_type, chosen, detected in groups
             if (chosen or detected) in cards
         },
-        descriptions=dict(described.values_list("name", "description")),
+        descriptions=dict(nodes.exclude(description="").values_list("name", "description")),
+        drivers=dict(nodes.exclude(driver="").values_list("name", "driver")),
         policies={partition.name: partition.policy() for partition in partitions},
     )
     return build_picture(snapshot, curated, time.time())

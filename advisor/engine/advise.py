@@ -1,4 +1,4 @@
-from advisor.engine.answer import Advice, Rejection
+from advisor.engine.answer import Advice, Option, Rejection
 from advisor.engine.any_card import any_card
 from advisor.engine.assess import assess
 from advisor.engine.nearest import nearest
@@ -24,6 +24,12 @@ def advise(picture: Picture, need: Need, now: float | None) -> Advice:
         any_card=any_card(picture, need, usable, now),
         nearest=None if options else nearest(picture, need, now),
     )
+
+
+def options_for(picture: Picture, need: Need, now: float | None) -> tuple[Option, ...]:
+    """The same options, without the rest of the advice."""
+    assessed = (assess(picture, view.card, need)[0] for view in picture.cards.values())
+    return tuple(best_option(picture, fits, need, now) for fits in assessed if fits)
 
 
 def caveats(picture: Picture | None) -> list[str]:

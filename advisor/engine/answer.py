@@ -59,6 +59,7 @@ class Option:
     start: Start
     notes: tuple[str, ...] = ()
     other_partitions: tuple[str, ...] = ()
+    max_gpus_per_user: int | None = None
 
     @property
     def card(self) -> CardFacts:

@@ -4,34 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from advisor.engine.answer import Option
+from advisor.engine.avoidance import avoided_names
 from advisor.engine.need import Need
 from advisor.engine.options import choose, write_option
-from advisor.engine.pools import Pool, make_pool, rules_for
+from advisor.engine.pools import Pool, rules_for, special_pool
 from advisor.engine.sizing import Fit, fit
 from advisor.engine.start import start
 from inventory.picture.curated import CardFacts, SiteRule
-from inventory.picture.parts import PartitionView, Picture, per_picture
-
-_MAX_REMEMBERED_POOLS = 256
-
-
-@per_picture
-def _remembered(picture: Picture) -> dict[object, Pool | None]:
-    return {}
+from inventory.picture.parts import PartitionView, Picture
 
 
 def _pool(
     picture: Picture, partition: PartitionView, cards: tuple[CardFacts, ...], rule: SiteRule, need: Need
 ) -> Pool | None:
     # Several GPUs from a node with two kinds of card could be one of each.
-    alike = need.gpus > 1
-    pools, key = _remembered(picture), (partition.name, tuple(card.slug for card in cards), rule, alike)
-    if key in pools:
-        return pools[key]
-    pool = make_pool(picture, partition, cards, rule, gres_type="", alike=alike)
-    if len(pools) < _MAX_REMEMBERED_POOLS:
-        pools[key] = pool
-    return pool
+    return special_pool(
+        picture, partition, cards, rule, "", need.gpus > 1, avoided_names(picture, need, cards)
+    )
 
 
 def any_card(picture: Picture, need: Need, usable: Sequence[Fit], now: float | None) -> Option | None:

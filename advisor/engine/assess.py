@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from advisor.engine.answer import Reason
+from advisor.engine.avoidance import avoided, avoided_names
 from advisor.engine.need import Need
-from advisor.engine.pools import Pool, pools_by_card
+from advisor.engine.pools import Pool, pools_by_card, special_pool
 from advisor.engine.sizing import Fit, fit
 from advisor.engine.suitability import card_reasons
 from inventory.picture.curated import CardFacts
@@ -20,12 +21,29 @@ def assess(picture: Picture, card: CardFacts, need: Need) -> tuple[list[Fit], tu
     allowed = [pool for pool in pools if may_use(need, pool)]
     if not allowed:
         return [], (_out_of_reach(need, sorted({pool.partition.name for pool in pools}), picture),)
-    fits = [fit(picture, pool, need) for pool in allowed]
+    fits = [fit(picture, pool, need) for pool in _steered(picture, allowed, need)]
     if usable := [each for each in fits if not each.reasons]:
         return usable, ()
-    return [], min(
-        (each.reasons for each in fits), key=lambda reasons: loss(need, (reason.change for reason in reasons))
+    own = picture.cards[card.slug].nodes
+    kept_off = tuple(
+        reason for names, reason in avoided(picture, need, card) if any(node.name in names for node in own)
     )
+    closest = min(
+        (each.reasons for each in fits),
+        key=lambda found: loss(need, (each.change for each in found)),
+        default=(),
+    )
+    return [], closest + kept_off
+
+
+def _steered(picture: Picture, pools: list[Pool], need: Need) -> list[Pool]:
+    if not (avoid := avoided_names(picture, need, pools[0].cards)):
+        return pools
+    narrowed = (
+        special_pool(picture, each.partition, each.cards, each.rule, each.selector.gres_type, False, avoid)
+        for each in pools
+    )
+    return [pool for pool in narrowed if pool]
 
 
 def may_use(need: Need, pool: Pool) -> bool:

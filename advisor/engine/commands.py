@@ -13,6 +13,7 @@ def request_args(fit: Fit, need: Need, prefer: str = "") -> tuple[str, ...]:
     """The resource options, unquoted, as salloc, srun and sbatch all take them."""
     pool, size = fit.pool, fit.size
     account, qos = identity(pool, need)
+    tasks = need.tasks_per_node
     # A node whose memory Slurm was not told claims 1 MiB, and would refuse any --mem.
     asks_memory = not pool.rule.fixed_memory and all(shape.usable_mib is not None for shape in fit.shapes)
     options = {
@@ -24,8 +25,8 @@ def request_args(fit: Fit, need: Need, prefer: str = "") -> tuple[str, ...]:
         "prefer": prefer,
         "exclude": pool.selector.exclude,
         "nodes": size.nodes,
-        "ntasks-per-node": 1 if size.nodes > 1 else "",
-        "cpus-per-task": size.cpus,
+        "ntasks-per-node": tasks if tasks * size.nodes > 1 else "",
+        "cpus-per-task": size.cpus // tasks,
         "mem": format_mem(size.mem_mib) if asks_memory else "",
         "time": format_minutes(size.minutes),
     }
@@ -61,12 +62,3 @@ def srun_line(args: Sequence[str], x11: bool = False) -> str:
 
 def directives(args: Sequence[str]) -> list[str]:
     return [f"#SBATCH {quote_option(option)}" for option in args]
-
-
-def sbatch_script(args: Sequence[str]) -> str:
-    head = directives(["--job-name=gpu-job", "--output=%x-%j.out", *args])
-    body = [
-        "# Put your own commands here.",
-        'echo "Running on $(hostname) with GPU ${CUDA_VISIBLE_DEVICES:-}"',
-    ]
-    return "\n".join(["#!/bin/bash", *head, "", *body, ""])

@@ -1,4 +1,7 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from advisor.workloads.software import Software
+from advisor.workloads.vram import Estimate, Workload, estimate
 
 DEFAULT_MINUTES = 120
 DEFAULT_CPUS_PER_GPU = 4
@@ -21,3 +24,27 @@ class Need:
     account: str = ""
     qos: str = ""
     x11: bool = False
+    software: tuple[Software, ...] = ()
+    precision: str = ""
+    quantization: str = ""
+    task_per_gpu: bool = False
+    usual_cpus_per_gpu: int = DEFAULT_CPUS_PER_GPU
+    usual_mem_gb_per_gpu: int | None = None
+    """These two stand in for blanks, and give way to a node's size."""
+
+    @property
+    def tasks_per_node(self) -> int:
+        return self.gpus if self.task_per_gpu else 1
+
+    def for_workload(self, workload: Workload) -> "Need":
+        """Each GPU holds the whole of it, as in data-parallel training."""
+        formats = replace(self, precision=workload.precision, quantization=workload.weight_format or "")
+        return formats.sized_by(estimate(workload))
+
+    def sized_by(self, figures: Estimate) -> "Need":
+        return replace(
+            self,
+            vram_gb=figures.high_gb,
+            usual_cpus_per_gpu=figures.cpus,
+            usual_mem_gb_per_gpu=figures.mem_gb,
+        )

@@ -58,6 +58,11 @@ def write_option(
     picture: Picture, fit: Fit, verdict: Start, need: Need, alternatives: Sequence[Fit], prefer: str = ""
 ) -> Option:
     partition = fit.pool.partition.name
+    bounds = limits(picture, fit.pool, need)
+    most = min(
+        (each.amount for each in bounds if (each.resource, each.scope) == ("gpus", "a user")), default=None
+    )
+    quota = f"You may hold {plural(most, 'GPU')} at once here; your running jobs count." if most else ""
     return Option(
         cards=fit.pool.cards,
         gres_type=fit.pool.selector.gres_type,
@@ -65,12 +70,13 @@ def write_option(
         size=fit.size,
         args=request_args(fit, need, prefer),
         start=verdict,
-        notes=tuple(filter(None, [verdict.note, *fit.notes, *_notes(picture, fit, need)])),
+        notes=tuple(filter(None, [verdict.note, *fit.notes, *_notes(fit, need), quota])),
+        max_gpus_per_user=most,
         other_partitions=tuple(sorted({each.pool.partition.name for each in alternatives} - {partition})),
     )
 
 
-def _notes(picture: Picture, fit: Fit, need: Need) -> Iterator[str]:
+def _notes(fit: Fit, need: Need) -> Iterator[str]:
     pool, partition = fit.pool, fit.pool.partition
     yield partition.policy.note
     if not partition.public:
@@ -89,8 +95,3 @@ def _notes(picture: Picture, fit: Fit, need: Need) -> Iterator[str]:
         yield f"Jobs in partition {partition.name} can be preempted."
     if any(card.vendor.upper() == "AMD" for card in pool.cards):
         yield "AMD cards run ROCm software, not CUDA."
-    per_user = (
-        each for each in limits(picture, pool, need) if (each.resource, each.scope) == ("gpus", "a user")
-    )
-    if most := min((each.amount for each in per_user), default=0):
-        yield f"You may hold {plural(most, 'GPU')} at once here; your running jobs count."

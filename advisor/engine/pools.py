@@ -13,6 +13,7 @@ from inventory.picture.reach import matching_groups
 from inventory.slurm.constraint import is_plain_feature
 
 _NO_RULE = SiteRule()
+_MAX_REMEMBERED_POOLS = 128
 
 
 class Shape(NamedTuple):
@@ -103,20 +104,48 @@ def _pools_of_card(
     if without_type and (rule.select_by != "type" or "" in types):
         named.append("")
     for gres_type in named:
-        if pool := make_pool(picture, partition, (card,), rule, gres_type):
+        if pool := _make_pool(picture, partition, (card,), rule, gres_type):
             yield pool
 
 
-def make_pool(
+@per_picture
+def _remembered(picture: Picture) -> dict[object, Pool | None]:
+    return {}
+
+
+def special_pool(
+    picture: Picture,
+    partition: PartitionView,
+    cards: tuple[CardFacts, ...],
+    rule: SiteRule,
+    gres_type: str,
+    alike: bool,
+    avoid: frozenset[str],
+) -> Pool | None:
+    """A pool that depends on the need. Needs repeat, so a bounded number of them is kept."""
+    pools, key = (
+        _remembered(picture),
+        (partition, tuple(card.slug for card in cards), rule, gres_type, alike, avoid),
+    )
+    if key in pools:
+        return pools[key]
+    pool = _make_pool(picture, partition, cards, rule, gres_type, alike, avoid)
+    if len(pools) < _MAX_REMEMBERED_POOLS:
+        pools[key] = pool
+    return pool
+
+
+def _make_pool(
     picture: Picture,
     partition: PartitionView,
     cards: tuple[CardFacts, ...],
     rule: SiteRule,
     gres_type: str,
     alike: bool = False,
+    avoid: frozenset[str] = frozenset(),
 ) -> Pool | None:
     unreadable = {node.name for node in picture.unreadable}
-    selector, nodes = select(partition, [card.slug for card in cards], gres_type, unreadable, alike)
+    selector, nodes = select(partition, [card.slug for card in cards], gres_type, unreadable, alike, avoid)
     if not nodes:
         return None
     exclusive = rule.whole_node or "--exclusive" in rule.extra_options.split()

@@ -29,6 +29,7 @@ def select(
     gres_type: str,
     unreadable: Collection[str],
     alike: bool,
+    avoid: Collection[str],
 ) -> tuple[Selector, list[NodeView]]:
     """Keep a request for this GRES type ("" for any) on the wanted card slugs. Also gives the safe nodes.
 
@@ -38,7 +39,7 @@ def select(
     unsafe: list[NodeView] = []
     for node in partition.nodes:
         if slugs := {group.card.slug for group in matching_groups(node, gres_type)}:
-            is_safe = slugs.issubset(wanted) and not (alike and len(slugs) > 1)
+            is_safe = slugs.issubset(wanted) and not (alike and len(slugs) > 1) and node.name not in avoid
             (safe if is_safe else unsafe).append(node)
     if not safe:
         return Selector(), []

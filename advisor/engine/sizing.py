@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from advisor.engine.answer import Reason, Size
 from advisor.engine.limits import Limit, access_reasons, fixed_mib, limits, max_mem_per_cpu
-from advisor.engine.need import DEFAULT_CPUS_PER_GPU, DEFAULT_MEM_GB_PER_GPU, DEFAULT_MINUTES, Need
+from advisor.engine.need import DEFAULT_MEM_GB_PER_GPU, DEFAULT_MINUTES, Need
 from advisor.engine.pools import Pool, Shape
 from inventory.picture.parts import Picture
 from inventory.wording import duration, floor_gb, gb, plural
@@ -57,22 +57,24 @@ def fit(picture: Picture, pool: Pool, need: Need) -> Fit:
     for name, amount in least.items():
         if amount > getattr(asked, name):
             notes.append(f"Partition {pool.partition.name} takes no job below {_amount(name, amount)}.")
+    suggested = (need.usual_mem_gb_per_gpu or 0) * need.gpus * 1024
+    if need.mem_gb is None and suggested > least["mem_mib"]:
+        notes.append(f"Loading the model may take {gb(suggested)} of system RAM, more than the default here.")
     cpus_for_memory = math.ceil(least["mem_mib"] / mem_per_cpu) if mem_per_cpu else 0
     if mem_per_cpu and cpus_for_memory > least["cpus"]:
         notes.append(
             f"Slurm allows {gb(mem_per_cpu)} of system RAM for each CPU here, "
             f"so {gb(least['mem_mib'])} takes {cpus_for_memory} CPUs."
         )
-    size = Size(
-        need.gpus, max(least["cpus"], cpus_for_memory), least["mem_mib"], need.nodes, least["minutes"]
-    )
+    cpus = math.ceil(max(least["cpus"], cpus_for_memory) / need.tasks_per_node) * need.tasks_per_node
+    size = Size(need.gpus, cpus, least["mem_mib"], need.nodes, least["minutes"])
     shapes = frozenset(shape for shape in pool.shapes if _holds(shape, size))
     # A limit can rule out some nodes only: those that would hand out more than is asked for.
     allowed = (shape for shape in shapes if not any(_limit_reasons(pool, bounds, size, frozenset([shape]))))
     shapes = frozenset(allowed) or shapes
     reasons = [*access_reasons(pool, need), *_hardware_reasons(pool, size, shapes)]
     reasons += _limit_reasons(pool, bounds, size, shapes)
-    if mem_per_cpu and size.cpus > least["cpus"]:
+    if mem_per_cpu and cpus_for_memory > least["cpus"]:
         reasons = [_blame_memory(reason, mem_per_cpu) for reason in reasons]
     return Fit(pool, size, shapes, tuple(reasons), tuple(notes), size.minutes > asked.minutes, tuple(bounds))
 
@@ -96,15 +98,17 @@ def _with_defaults(pool: Pool, need: Need, bounds: list[Limit], mem_per_cpu: int
 
     cpus = need.cpus
     if cpus is None:
-        usual = rule.cpus_per_gpu or partition.default_cpus_per_gpu or DEFAULT_CPUS_PER_GPU
+        usual = rule.cpus_per_gpu or partition.default_cpus_per_gpu or need.usual_cpus_per_gpu
         cpus = capped("cpus", usual * need.gpus, *(share(shape.cpus, shape) for shape in shapes))
         for limit in bounds:
             if limit.resource == "cpus" and not (limit.is_minimum or limit.on_request):
                 cpus = min(cpus, _cpus_within(limit.each_node(need.nodes), shapes) or cpus)
+        cpus = cpus - cpus % need.tasks_per_node or cpus
     if need.mem_gb is None:
         # Data usually passes through system RAM on its way to the card.
         general = math.ceil(max(DEFAULT_MEM_GB_PER_GPU, need.vram_gb or 0)) * 1024
-        usual = int((rule.mem_gb_per_gpu or 0) * 1024) or partition.default_mem_per_gpu or general
+        sites = int((rule.mem_gb_per_gpu or 0) * 1024) or partition.default_mem_per_gpu
+        usual = (need.usual_mem_gb_per_gpu or 0) * 1024 or sites or general
         shares = (share(shape.usable_mib, shape) for shape in shapes if shape.usable_mib is not None)
         mem_mib = capped(
             "mem_mib", usual * need.gpus, *shares, *([mem_per_cpu * cpus] if mem_per_cpu else [])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from advisor.engine.answer import Reason
 from advisor.engine.need import Need
+from advisor.workloads.software import card_misfit, precision_misfit, quantization_misfit
 from inventory.picture.curated import CardFacts, parse_capability
 from inventory.wording import floor_gb, gb
 
@@ -28,3 +29,7 @@ def card_reasons(card: CardFacts, need: Need) -> Iterator[Reason]:
     if card.is_mig and need.gpus * need.nodes > 1:
         change = ("gpus", 1) if need.gpus > 1 else ("nodes", 1)
         yield Reason("mig", "It is a MIG slice, and slices cannot work together in one job.", change)
+    misfits = [card_misfit(software, card) for software in need.software]
+    misfits.append(precision_misfit(need.precision, card) if need.precision else None)
+    misfits.append(quantization_misfit(need.quantization, card) if need.quantization else None)
+    yield from (Reason(misfit.code, misfit.message) for misfit in misfits if misfit)

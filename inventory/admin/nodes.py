@@ -26,7 +26,7 @@ class NodeAdmin(DiscoveredAdmin):
     list_filter = ("cluster", "present", "gpu_groups__gres_type")
     search_fields = ("name", "description", "features", "partitions")
     readonly_fields = ("name", "cluster", "present", "cpus", "system_ram", "features", "partitions")
-    fields = (*readonly_fields, "description", "expected")
+    fields = (*readonly_fields, "description", "driver", "expected")
     history_list_display = ("description",)
     inlines = (GpuGroupInline,)
 

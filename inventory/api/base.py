@@ -60,7 +60,9 @@ def freshness(cluster: ClusterNow) -> dict[str, Any]:
 
 
 def checked(serializer: Checked) -> Checked:
-    refuse_unknown_fields(serializer.initial_data, [*serializer.fields, *_ALWAYS_ALLOWED])
+    refuse_unknown_fields(
+        serializer.initial_data, [*serializer._declared_fields, *serializer.fields, *_ALWAYS_ALLOWED]
+    )
     serializer.is_valid(raise_exception=True)
     return serializer
 

@@ -11,8 +11,9 @@ from rest_framework.response import Response
 from inventory import models
 from inventory.api.availability import Counts
 from inventory.api.base import AdminsWrite, ClusterView, Page, PageQuery, checked, freshness, reply_of
-from inventory.edits import card_by_slug
+from inventory.edits import card_by_slug, set_on_all
 from inventory.models.curated import MAX_TEXT_LENGTH
+from inventory.models.node import validate_driver
 from inventory.picture.counts import BUCKETS
 from inventory.picture.node_filter import NodeFilter
 from inventory.picture.parts import NodeView
@@ -30,6 +31,7 @@ class Node(msgspec.Struct, kw_only=True):
     state: str
     reason: str
     description: str
+    driver: str | None
     cpus: int
     cpus_allocated: int
     cpu_load: float | None
@@ -71,6 +73,7 @@ class NodeQuery(PageQuery):
 
 class NodeEdit(serializers.Serializer[Any]):
     description = serializers.CharField(required=False, allow_blank=True, max_length=MAX_TEXT_LENGTH)
+    driver = serializers.CharField(required=False, allow_blank=True, validators=[validate_driver])
     cards = serializers.DictField(
         child=serializers.SlugField(allow_null=True, max_length=100),
         required=False,
@@ -85,6 +88,7 @@ def _fields(node: NodeView) -> dict[str, Any]:
         "state": node.state,
         "reason": reading.reason,
         "description": node.description,
+        "driver": node.driver or None,
         "cpus": reading.cpus,
         "cpus_allocated": reading.cpus_allocated,
         "cpu_load": reading.cpu_load,
@@ -135,9 +139,8 @@ class NodeDetail(ClusterView):
             raise PermissionDenied(AdminsWrite.message)
         node = models.Node.objects.get(cluster=self.cluster.id, name=name)
         with transaction.atomic():
-            if "description" in edit:
-                node.description = edit["description"]
-                node.save(update_fields=["description"])
+            if texts := {name: text for name, text in edit.items() if name != "cards"}:
+                set_on_all([node], None, "", **texts)
             for gres_type, slug in edit.get("cards", {}).items():
                 _set_card(node, gres_type, slug)
         self.reload()

@@ -10,6 +10,7 @@ from inventory.picture.curated import UNIDENTIFIED, CardFacts
 
 MIN_VRAM_MIB = 512
 MAX_VRAM_MIB = 4 * 1024 * 1024
+validate_capability = RegexValidator(r"^[1-9][0-9]?\.[0-9]\Z", "Write it as in 8.6.")
 _TFLOPS = [MinValueValidator(0), MaxValueValidator(1_000_000)]
 
 
@@ -36,7 +37,7 @@ class Card(CuratedModel):
     compute_capability = models.CharField(
         max_length=4,
         blank=True,
-        validators=[RegexValidator(r"^[1-9][0-9]?\.[0-9]\Z", "Write it as in 8.6.")],
+        validators=[validate_capability],
         help_text="Blank for a card that does not run CUDA.",
     )
     is_mig = models.BooleanField("MIG slice", default=False, help_text="Never offered for multi-GPU work.")

@@ -1,10 +1,12 @@
-from django.core.validators import MaxLengthValidator
+from django.core.validators import MaxLengthValidator, RegexValidator
 from django.db import models
 from simple_history.models import HistoricalRecords
 
 from inventory.models.card import Card
 from inventory.models.cluster import Cluster
 from inventory.models.curated import MAX_TEXT_LENGTH, CuratedModel
+
+validate_driver = RegexValidator(r"^[0-9]{3,4}(\.[0-9]{1,4}){0,2}\Z", "Write it as in 550.54.15.")
 
 
 class Node(CuratedModel):
@@ -21,6 +23,13 @@ class Node(CuratedModel):
     partitions = models.TextField(blank=True)
     description = models.TextField(
         blank=True, validators=[MaxLengthValidator(MAX_TEXT_LENGTH)], help_text="Shown to users."
+    )
+    driver = models.CharField(
+        "NVIDIA driver",
+        max_length=20,
+        blank=True,
+        validators=[validate_driver],
+        help_text="If known, software that needs a newer one is kept off this node.",
     )
     expected = models.BooleanField(
         default=True, help_text="Whether it should be in Slurm. Where the two differ, it needs attention."

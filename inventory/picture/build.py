@@ -95,6 +95,7 @@ def _node(
         name=node.name,
         reading=node,
         description=curated.descriptions.get(node.name, ""),
+        driver=curated.drivers.get(node.name, ""),
         groups=tuple(groups),
         counts=buckets.count(sum(gpus.total for gpus in node.gpus), node.gpus_used, idle.bucket, public),
         idle=idle,

@@ -98,4 +98,5 @@ class Curated:
     cards: Mapping[tuple[str, str], CardFacts] = field(default_factory=dict)
     """By node and GRES type."""
     descriptions: Mapping[str, str] = field(default_factory=dict)
+    drivers: Mapping[str, str] = field(default_factory=dict)
     policies: Mapping[str, PartitionPolicy] = field(default_factory=dict)

@@ -43,6 +43,8 @@ class NodeView:
     name: str
     reading: NodeReading
     description: str
+    driver: str
+    """The NVIDIA driver's version, where it is known."""
     groups: tuple[GroupView, ...]
     counts: Counts
     idle: Idle

@@ -1,6 +1,6 @@
 import shlex
 
-from advisor.engine.commands import sbatch_script, srun_line
+from advisor.engine.commands import directives, srun_line
 from advisor.engine.need import Need
 from advisor.engine.trial_requests import trial_requests
 from inventory.picture.curated import SiteRule
@@ -17,9 +17,11 @@ def test_the_srun_line_survives_a_shell():
 
 
 def test_the_script_has_a_directive_for_each_option():
-    lines = sbatch_script(ARGS).splitlines()
-    assert lines[0] == "#!/bin/bash"
-    assert lines[3:6] == ["#SBATCH --constraint='a|b'", "#SBATCH --exclude='g[1-2]'", "#SBATCH --exclusive"]
+    assert directives(ARGS) == [
+        "#SBATCH --constraint='a|b'",
+        "#SBATCH --exclude='g[1-2]'",
+        "#SBATCH --exclusive",
+    ]
 
 
 def test_gpus_for_the_whole_job_become_gpus_a_node_on_several_nodes():

@@ -1,0 +1,31 @@
+"""Nodes that have the right card, but that a need must keep off."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from advisor.engine.answer import Reason
+from advisor.engine.need import Need
+from advisor.workloads.software import driver_misfit
+from inventory.picture.curated import CardFacts
+from inventory.picture.parts import Picture, per_picture
+
+
+@per_picture
+def _nodes_by_driver(picture: Picture) -> dict[str, frozenset[str]]:
+    names = defaultdict(set)
+    for node in picture.gpu_nodes:
+        if node.driver:
+            names[node.driver].add(node.name)
+    return {driver: frozenset(found) for driver, found in names.items()}
+
+
+def avoided(picture: Picture, need: Need, card: CardFacts) -> Iterator[tuple[frozenset[str], Reason]]:
+    """Sets of nodes, each with why this card is not to be used there."""
+    for software in need.software:
+        for driver, names in _nodes_by_driver(picture).items():
+            if misfit := driver_misfit(software, driver, card):
+                yield names, Reason(misfit.code, misfit.message)
+
+
+def avoided_names(picture: Picture, need: Need, cards: Iterable[CardFacts]) -> frozenset[str]:
+    return frozenset[str]().union(*(names for card in cards for names, _ in avoided(picture, need, card)))

@@ -1,0 +1,1 @@
+"""Batch scripts worth pasting."""

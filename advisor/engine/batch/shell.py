@@ -1,0 +1,55 @@
+"""Puts a user's text into a script so that it stays on its line and cannot end a quote."""
+
+import re
+import shlex
+
+_VARIABLE = r"\$[A-Za-z_]\w*+|\$\{[A-Za-z_]\w*+\}"
+_PLAIN_WORD = re.compile(rf"(?:~/)?(?:[A-Za-z0-9_@%+=:,./-]|{_VARIABLE})++", re.ASCII)
+_SHELL_WORDS = (
+    "cd",
+    "source",
+    ".",
+    "export",
+    "module",
+    "ml",
+    "conda",
+    "eval",
+    "exec",
+    "ulimit",
+    "set",
+    "time",
+)
+
+
+def quote(text: str) -> str:
+    """Even a line break stays on the line, since sbatch looks for directives without minding quotes."""
+    if text.isprintable() and text.isascii():
+        return shlex.quote(text)
+    escaped = (
+        char
+        if char.isalnum() or char in " _-./:=,"
+        else "".join(f"\\x{byte:02x}" for byte in char.encode(errors="replace"))
+        for char in text
+    )
+    return f"$'{''.join(escaped)}'"
+
+
+def word(text: str) -> str:
+    """One word, in which a leading `~/` and plain `$VARIABLES` still expand."""
+    if not _PLAIN_WORD.fullmatch(text):
+        return quote(text)
+    text = re.sub("^~/", "$HOME/", text)
+    return f'"{text}"' if "$" in text else text
+
+
+def command_words(command: str) -> list[str]:
+    """A plain command as it was typed; anything with shell syntax as one argument of `bash -c`."""
+    words = command.split(" ")
+    plain = all(_PLAIN_WORD.fullmatch(each) for each in words if each)
+    if plain and words[0] not in ("", *_SHELL_WORDS) and "=" not in words[0] and not words[0].startswith("-"):
+        return [word(each) for each in words if each]
+    return (
+        ["bash", "-c", "--", quote(command)]
+        if command.startswith(("-", "+"))
+        else ["bash", "-c", quote(command)]
+    )
