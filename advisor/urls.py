@@ -1,11 +1,14 @@
 from django.urls import path
 
-from advisor import views
-from advisor.api import advice, jobs
+from advisor.api import advice, estimates, jobs, presets
+from advisor.views.advice import advisor
+from advisor.views.job import job
 
 urlpatterns = [
-    path("advisor/", views.advisor, name="advisor"),
-    path("jobs/", views.job, name="job"),
+    path("advisor/", advisor, name="advisor"),
+    path("jobs/", job, name="job"),
     path("api/v1/advice/", advice.AdviceView.as_view()),
+    path("api/v1/estimates/", estimates.EstimateView.as_view()),
     path("api/v1/jobs/<str:job_id>/", jobs.JobView.as_view()),
+    path("api/v1/presets/", presets.PresetList.as_view()),
 ]

@@ -21,12 +21,54 @@ paths:
             maxLength: 100
           - type: string
             maxLength: 0
-        description: For --account.
+      - in: query
+        name: analyse
+        schema:
+          type:
+          - string
+          - 'null'
+          title: After
+          maxLength: 1000
+        description: A command to run afterwards, in a job without a GPU.
+      - in: query
+        name: array
+        schema:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000
+          minimum: 1
+        description: The number of tasks of a job array.
+      - in: query
+        name: batch_size
+        schema:
+          type:
+          - integer
+          - 'null'
+          maximum: 65536
+          minimum: 1
+        description: 'Default: 1.'
       - in: query
         name: cluster
         schema:
           type: string
         description: The cluster's name, if the site has several.
+      - in: query
+        name: command
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        description: What the batch script runs, on one line.
+      - in: query
+        name: container
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        description: An Apptainer image to run the commands in.
       - in: query
         name: cpus
         schema:
@@ -45,6 +87,46 @@ paths:
           maximum: 1024
           minimum: 1
         description: 'On each node. Default: 1.'
+      - in: query
+        name: gradient_checkpointing
+        schema:
+          type:
+          - boolean
+          - 'null'
+      - in: query
+        name: job_name
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 100
+      - in: query
+        name: launcher
+        schema:
+          enum:
+          - single
+          - torchrun
+          - tasks
+          - null
+          type:
+          - string
+          - 'null'
+          title: Launch
+        description: |-
+          One process, torchrun, or one task for each GPU as MPI programs want.
+
+          * `single` - single
+          * `torchrun` - torchrun
+          * `tasks` - tasks
+      - in: query
+        name: lora_rank
+        schema:
+          type:
+          - integer
+          - 'null'
+          maximum: 1024
+          minimum: 1
+        description: 'Default: 16.'
       - in: query
         name: mem_gb
         schema:
@@ -75,17 +157,29 @@ paths:
           enum:
           - interactive
           - batch
-          - ''
           - null
           type:
           - string
           - 'null'
           title: Kind of job
         description: |-
-          Which command the page leads with. The API gives both.
+          Which command the page shows. The API gives both.
 
           * `interactive` - interactive
           * `batch` - batch
+      - in: query
+        name: model
+        schema:
+          type:
+          - string
+          - number
+          - object
+          - 'null'
+          - 'null'
+          examples:
+          - Llama-3.1-8B
+          - 13B
+        description: A name, a parameter count, or a Hugging Face config.json.
       - in: query
         name: nodes
         schema:
@@ -95,6 +189,25 @@ paths:
           maximum: 10000
           minimum: 1
         description: 'Default: 1.'
+      - in: query
+        name: optimizer
+        schema:
+          enum:
+          - adamw
+          - adamw8bit
+          - adafactor
+          - sgd
+          - null
+          type:
+          - string
+          - 'null'
+        description: |-
+          Default: adamw.
+
+          * `adamw` - adamw
+          * `adamw8bit` - adamw8bit
+          * `adafactor` - adafactor
+          * `sgd` - sgd
       - in: query
         name: partitions
         schema:
@@ -106,6 +219,40 @@ paths:
             maxLength: 200
         description: 'Those you may use. Default: the public ones.'
       - in: query
+        name: precision
+        schema:
+          type:
+          - string
+          - 'null'
+          - 'null'
+          examples:
+          - fp32
+          - tf32
+          - fp16
+          - fp16-mixed
+          - bf16
+          - bf16-mixed
+          - fp8
+          - fp4
+          - fp64
+      - in: query
+        name: prepare
+        schema:
+          type:
+          - string
+          - 'null'
+          title: Before
+          maxLength: 1000
+        description: A command to run first, in a job without a GPU.
+      - in: query
+        name: preset
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 100
+        description: A preset's slug. It fills the fields left blank.
+      - in: query
         name: qos
         schema:
           oneOf:
@@ -116,7 +263,61 @@ paths:
             maxLength: 100
           - type: string
             maxLength: 0
-        description: For --qos.
+      - in: query
+        name: quantization
+        schema:
+          enum:
+          - int4
+          - int8
+          - fp8
+          - none
+          - null
+          type:
+          - string
+          - 'null'
+        description: |-
+          * `int4` - int4
+          * `int8` - int8
+          * `fp8` - fp8
+          * `none` - none
+      - in: query
+        name: sequence_length
+        schema:
+          type:
+          - integer
+          - 'null'
+          maximum: 16777216
+          minimum: 1
+        description: 'Default: 2048.'
+      - in: query
+        name: software
+        schema:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            maxLength: 200
+        description: Such as pytorch==2.14+cu126 or cuda==7.5.
+      - in: query
+        name: task
+        schema:
+          enum:
+          - inference
+          - lora
+          - qlora
+          - full
+          - null
+          type:
+          - string
+          - 'null'
+        description: |-
+          Default: inference.
+
+          * `inference` - inference
+          * `lora` - lora
+          * `qlora` - qlora
+          * `full` - full
       - in: query
         name: time
         schema:
@@ -142,7 +343,7 @@ paths:
           - 24
           - 24G
           title: GPU memory
-        description: GPU memory (VRAM) on each card, in GiB.
+        description: On each card, in GiB. It overrides an estimate.
       - in: query
         name: x11
         schema:
@@ -182,10 +383,10 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/NeedInput'
+              $ref: '#/components/schemas/QuestionInput'
           application/x-www-form-urlencoded:
             schema:
-              $ref: '#/components/schemas/NeedInput'
+              $ref: '#/components/schemas/QuestionInput'
       security:
       - {}
       responses:
@@ -424,6 +625,41 @@ paths:
       responses:
         '204':
           description: No response body
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+  /api/v1/estimates/:
+    post:
+      operationId: estimates_create
+      description: How much GPU memory a language model needs.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      tags:
+      - estimates
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EstimateInput'
+          application/x-www-form-urlencoded:
+            schema:
+              $ref: '#/components/schemas/EstimateInput'
+      security:
+      - {}
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Estimate'
+          description: ''
         default:
           content:
             application/json:
@@ -761,6 +997,48 @@ paths:
               schema:
                 $ref: '#/components/schemas/Error'
           description: An error.
+  /api/v1/presets/:
+    get:
+      operationId: presets_list
+      description: The site's presets, for the advisor's `preset` field.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: query
+        name: page
+        schema:
+          type: integer
+          minimum: 1
+          default: 1
+      - in: query
+        name: page_size
+        schema:
+          type: integer
+          maximum: 5000
+          minimum: 1
+          default: 100
+      tags:
+      - presets
+      security:
+      - token: []
+      - cookieAuth: []
+      - {}
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PresetPage'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
 components:
   schemas:
     AccessEnum:
@@ -793,6 +1071,10 @@ components:
           type: boolean
         need:
           type: object
+        estimate:
+          anyOf:
+          - $ref: '#/components/schemas/Estimate'
+          - type: 'null'
         options:
           type: array
           items:
@@ -801,6 +1083,14 @@ components:
           anyOf:
           - $ref: '#/components/schemas/AnyCard'
           - type: 'null'
+        plans:
+          type: array
+          items:
+            $ref: '#/components/schemas/Plan'
+        savings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Saving'
         rejected:
           type: array
           items:
@@ -809,6 +1099,10 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Nearest'
           - type: 'null'
+        assumptions:
+          type: array
+          items:
+            type: string
         caveats:
           type: array
           items:
@@ -820,10 +1114,14 @@ components:
       - age_seconds
       - stale
       - need
+      - estimate
       - options
       - any_card
+      - plans
+      - savings
       - rejected
       - nearest
+      - assumptions
       - caveats
     AnyCard:
       title: AnyCard
@@ -873,6 +1171,10 @@ components:
           type: string
         sbatch:
           type: string
+        chain:
+          anyOf:
+          - type: string
+          - type: 'null'
         notes:
           type: array
           items:
@@ -897,6 +1199,7 @@ components:
       - args
       - srun
       - sbatch
+      - chain
       - notes
       - cards
     Availability:
@@ -934,9 +1237,6 @@ components:
       - stale
       - totals
       - cards
-    BlankEnum:
-      enum:
-      - ''
     Card:
       title: Card
       description: '`gres` and `totals` are for this cluster; `totals` is null if
@@ -1229,6 +1529,144 @@ components:
           $ref: '#/components/schemas/Problem'
       required:
       - error
+    Estimate:
+      title: Estimate
+      description: GiB on each GPU. `breakdown` adds up to `likely_gb`; `mem_gb` and
+        `cpus` are suggestions.
+      type: object
+      properties:
+        model:
+          type: string
+        parameters:
+          type: integer
+        low_gb:
+          type: number
+        likely_gb:
+          type: number
+        high_gb:
+          type: number
+        breakdown:
+          type: object
+          additionalProperties:
+            type: number
+        mem_gb:
+          type: integer
+        cpus:
+          type: integer
+        strategy:
+          anyOf:
+          - type: string
+          - type: 'null'
+        assumptions:
+          type: array
+          items:
+            type: string
+      required:
+      - model
+      - parameters
+      - low_gb
+      - likely_gb
+      - high_gb
+      - breakdown
+      - mem_gb
+      - cpus
+      - strategy
+      - assumptions
+    EstimateInput:
+      type: object
+      description: All fields are optional, and blank or null means "not given".
+      properties:
+        model:
+          type:
+          - string
+          - number
+          - object
+          - 'null'
+          - 'null'
+          examples:
+          - Llama-3.1-8B
+          - 13B
+          description: A name, a parameter count, or a Hugging Face config.json.
+        task:
+          description: |-
+            Default: inference.
+
+            * `inference` - inference
+            * `lora` - lora
+            * `qlora` - qlora
+            * `full` - full
+          oneOf:
+          - $ref: '#/components/schemas/TaskEnum'
+          - $ref: '#/components/schemas/NullEnum'
+        precision:
+          type:
+          - string
+          - 'null'
+          - 'null'
+          examples:
+          - fp32
+          - tf32
+          - fp16
+          - fp16-mixed
+          - bf16
+          - bf16-mixed
+          - fp8
+          - fp4
+          - fp64
+          description: With a model, the default is bf16.
+        quantization:
+          oneOf:
+          - $ref: '#/components/schemas/QuantizationEnum'
+          - $ref: '#/components/schemas/NullEnum'
+        batch_size:
+          type:
+          - integer
+          - 'null'
+          maximum: 65536
+          minimum: 1
+          description: 'Default: 1.'
+        sequence_length:
+          type:
+          - integer
+          - 'null'
+          maximum: 16777216
+          minimum: 1
+          description: 'Default: 2048.'
+        gradient_checkpointing:
+          type:
+          - boolean
+          - 'null'
+        optimizer:
+          description: |-
+            Default: adamw.
+
+            * `adamw` - adamw
+            * `adamw8bit` - adamw8bit
+            * `adafactor` - adafactor
+            * `sgd` - sgd
+          oneOf:
+          - $ref: '#/components/schemas/OptimizerEnum'
+          - $ref: '#/components/schemas/NullEnum'
+        lora_rank:
+          type:
+          - integer
+          - 'null'
+          maximum: 1024
+          minimum: 1
+          description: 'Default: 16.'
+        gpus:
+          type:
+          - integer
+          - 'null'
+          maximum: 1024
+          minimum: 1
+          description: Split the work over this many GPUs on each node.
+        nodes:
+          type:
+          - integer
+          - 'null'
+          maximum: 1024
+          minimum: 1
     GpuGroup:
       title: GpuGroup
       type: object
@@ -1348,6 +1786,16 @@ components:
       - name
       - sooner_message
       - sooner
+    LauncherEnum:
+      enum:
+      - single
+      - torchrun
+      - tasks
+      type: string
+      description: |-
+        * `single` - single
+        * `torchrun` - torchrun
+        * `tasks` - tasks
     ModeEnum:
       enum:
       - interactive
@@ -1370,117 +1818,6 @@ components:
       - message
       - need
       - option
-    NeedInput:
-      type: object
-      description: Takes the cluster's picture, or None, as `picture` in its context.
-      properties:
-        vram_gb:
-          type:
-          - number
-          - string
-          - 'null'
-          - 'null'
-          examples:
-          - 24
-          - 24G
-          title: GPU memory
-          description: GPU memory (VRAM) on each card, in GiB.
-        gpus:
-          type:
-          - integer
-          - 'null'
-          maximum: 1024
-          minimum: 1
-          description: 'On each node. Default: 1.'
-        cpus:
-          type:
-          - integer
-          - 'null'
-          maximum: 16384
-          minimum: 1
-          description: 'On each node. Default: 4 for each GPU.'
-        mem_gb:
-          type:
-          - number
-          - string
-          - 'null'
-          - 'null'
-          examples:
-          - 24
-          - 24G
-          title: System RAM
-          description: System RAM on each node, in GiB.
-        nodes:
-          type:
-          - integer
-          - 'null'
-          maximum: 10000
-          minimum: 1
-          description: 'Default: 1.'
-        time:
-          type:
-          - string
-          - integer
-          - 'null'
-          - 'null'
-          examples:
-          - 2h
-          - 1-12:00:00
-          description: '2h, 90m or any Slurm form; a bare number is minutes. Default:
-            2h.'
-        min_compute_capability:
-          type:
-          - string
-          - number
-          - 'null'
-          - 'null'
-          examples:
-          - '8.0'
-          title: Minimum compute capability
-        partitions:
-          type:
-          - array
-          - 'null'
-          items:
-            type: string
-            maxLength: 200
-          description: 'Those you may use. Default: the public ones.'
-        account:
-          description: For --account.
-          oneOf:
-          - type:
-            - string
-            - 'null'
-            pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@+-]*$
-            maxLength: 100
-          - type: string
-            maxLength: 0
-        qos:
-          description: For --qos.
-          oneOf:
-          - type:
-            - string
-            - 'null'
-            pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@+-]*$
-            maxLength: 100
-          - type: string
-            maxLength: 0
-        mode:
-          title: Kind of job
-          description: |-
-            Which command the page leads with. The API gives both.
-
-            * `interactive` - interactive
-            * `batch` - batch
-          oneOf:
-          - $ref: '#/components/schemas/ModeEnum'
-          - $ref: '#/components/schemas/BlankEnum'
-          - $ref: '#/components/schemas/NullEnum'
-        x11:
-          type:
-          - boolean
-          - 'null'
-          description: Adds --x11 to `srun`.
     NewCard:
       type: object
       properties:
@@ -1552,6 +1889,10 @@ components:
           type: string
         description:
           type: string
+        driver:
+          anyOf:
+          - type: string
+          - type: 'null'
         cpus:
           type: integer
         cpus_allocated:
@@ -1589,6 +1930,7 @@ components:
       - state
       - reason
       - description
+      - driver
       - cpus
       - cpus_allocated
       - cpu_load
@@ -1653,6 +1995,10 @@ components:
           type: string
         description:
           type: string
+        driver:
+          anyOf:
+          - type: string
+          - type: 'null'
         cpus:
           type: integer
         cpus_allocated:
@@ -1704,6 +2050,7 @@ components:
       - state
       - reason
       - description
+      - driver
       - cpus
       - cpus_allocated
       - cpu_load
@@ -1732,6 +2079,18 @@ components:
       - reason
     NullEnum:
       type: 'null'
+    OptimizerEnum:
+      enum:
+      - adamw
+      - adamw8bit
+      - adafactor
+      - sgd
+      type: string
+      description: |-
+        * `adamw` - adamw
+        * `adamw8bit` - adamw8bit
+        * `adafactor` - adafactor
+        * `sgd` - sgd
     Option:
       title: Option
       type: object
@@ -1780,6 +2139,10 @@ components:
           type: string
         sbatch:
           type: string
+        chain:
+          anyOf:
+          - type: string
+          - type: 'null'
         notes:
           type: array
           items:
@@ -1812,6 +2175,7 @@ components:
       - args
       - srun
       - sbatch
+      - chain
       - notes
       - card
       - name
@@ -2038,6 +2402,12 @@ components:
         description:
           type: string
           maxLength: 2000
+        driver:
+          oneOf:
+          - type: string
+            pattern: ^[0-9]{3,4}(\.[0-9]{1,4}){0,2}$
+          - type: string
+            maxLength: 0
         cards:
           type: object
           additionalProperties:
@@ -2075,6 +2445,168 @@ components:
             $ref: '#/components/schemas/RuleEdit'
           description: Replaces all of them.
           maxItems: 100
+    Plan:
+      title: Plan
+      description: The work split over several cards, each of which then needs `vram_gb`.
+      type: object
+      properties:
+        partition:
+          type: string
+        other_partitions:
+          type: array
+          items:
+            type: string
+        gpus:
+          type: integer
+        cpus:
+          type: integer
+        mem_gb:
+          type: number
+        nodes:
+          type: integer
+        time:
+          type: string
+        defaults:
+          type: array
+          items:
+            type: string
+        starts_now:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+        why_wait:
+          anyOf:
+          - $ref: '#/components/schemas/Reason'
+          - type: 'null'
+        estimated_wait:
+          anyOf:
+          - $ref: '#/components/schemas/WaitEstimate'
+          - type: 'null'
+        longest_time_now:
+          anyOf:
+          - type: string
+          - type: 'null'
+        args:
+          type: array
+          items:
+            type: string
+        srun:
+          type: string
+        sbatch:
+          type: string
+        chain:
+          anyOf:
+          - type: string
+          - type: 'null'
+        notes:
+          type: array
+          items:
+            type: string
+        card:
+          type: string
+        name:
+          type: string
+        gres:
+          type: string
+        vram_mib:
+          type: integer
+        compute_capability:
+          anyOf:
+          - type: string
+          - type: 'null'
+        strategy:
+          type: string
+        vram_gb:
+          anyOf:
+          - type: number
+          - type: 'null'
+      required:
+      - partition
+      - other_partitions
+      - gpus
+      - cpus
+      - mem_gb
+      - nodes
+      - time
+      - defaults
+      - starts_now
+      - why_wait
+      - estimated_wait
+      - longest_time_now
+      - args
+      - srun
+      - sbatch
+      - chain
+      - notes
+      - card
+      - name
+      - gres
+      - vram_mib
+      - compute_capability
+      - strategy
+      - vram_gb
+    Preset:
+      title: Preset
+      type: object
+      properties:
+        slug:
+          type: string
+        name:
+          type: string
+        description:
+          type: string
+        source:
+          type: string
+        need:
+          type: object
+      required:
+      - slug
+      - name
+      - description
+      - source
+      - need
+    PresetPage:
+      title: PresetPage
+      type: object
+      properties:
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+        count:
+          type: integer
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Preset'
+      required:
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+      - count
+      - next
+      - previous
+      - results
     Problem:
       title: Problem
       type: object
@@ -2093,6 +2625,267 @@ components:
       required:
       - code
       - message
+    QuantizationEnum:
+      enum:
+      - int4
+      - int8
+      - fp8
+      - none
+      type: string
+      description: |-
+        * `int4` - int4
+        * `int8` - int8
+        * `fp8` - fp8
+        * `none` - none
+    QuestionInput:
+      type: object
+      description: A need, or a model or preset to size it by, and what goes into
+        its batch script. All is optional.
+      properties:
+        vram_gb:
+          type:
+          - number
+          - string
+          - 'null'
+          - 'null'
+          examples:
+          - 24
+          - 24G
+          title: GPU memory
+          description: On each card, in GiB. It overrides an estimate.
+        gpus:
+          type:
+          - integer
+          - 'null'
+          maximum: 1024
+          minimum: 1
+          description: 'On each node. Default: 1.'
+        cpus:
+          type:
+          - integer
+          - 'null'
+          maximum: 16384
+          minimum: 1
+          description: 'On each node. Default: 4 for each GPU.'
+        mem_gb:
+          type:
+          - number
+          - string
+          - 'null'
+          - 'null'
+          examples:
+          - 24
+          - 24G
+          title: System RAM
+          description: System RAM on each node, in GiB.
+        nodes:
+          type:
+          - integer
+          - 'null'
+          maximum: 10000
+          minimum: 1
+          description: 'Default: 1.'
+        time:
+          type:
+          - string
+          - integer
+          - 'null'
+          - 'null'
+          examples:
+          - 2h
+          - 1-12:00:00
+          description: '2h, 90m or any Slurm form; a bare number is minutes. Default:
+            2h.'
+        min_compute_capability:
+          type:
+          - string
+          - number
+          - 'null'
+          - 'null'
+          examples:
+          - '8.0'
+          title: Minimum compute capability
+        precision:
+          type:
+          - string
+          - 'null'
+          - 'null'
+          examples:
+          - fp32
+          - tf32
+          - fp16
+          - fp16-mixed
+          - bf16
+          - bf16-mixed
+          - fp8
+          - fp4
+          - fp64
+        software:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            maxLength: 200
+          description: Such as pytorch==2.14+cu126 or cuda==7.5.
+        partitions:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            maxLength: 200
+          description: 'Those you may use. Default: the public ones.'
+        account:
+          oneOf:
+          - type:
+            - string
+            - 'null'
+            pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@+-]*$
+            maxLength: 100
+          - type: string
+            maxLength: 0
+        qos:
+          oneOf:
+          - type:
+            - string
+            - 'null'
+            pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@+-]*$
+            maxLength: 100
+          - type: string
+            maxLength: 0
+        x11:
+          type:
+          - boolean
+          - 'null'
+          description: Adds --x11 to `srun`.
+        model:
+          type:
+          - string
+          - number
+          - object
+          - 'null'
+          - 'null'
+          examples:
+          - Llama-3.1-8B
+          - 13B
+          description: A name, a parameter count, or a Hugging Face config.json.
+        task:
+          description: |-
+            Default: inference.
+
+            * `inference` - inference
+            * `lora` - lora
+            * `qlora` - qlora
+            * `full` - full
+          oneOf:
+          - $ref: '#/components/schemas/TaskEnum'
+          - $ref: '#/components/schemas/NullEnum'
+        quantization:
+          oneOf:
+          - $ref: '#/components/schemas/QuantizationEnum'
+          - $ref: '#/components/schemas/NullEnum'
+        batch_size:
+          type:
+          - integer
+          - 'null'
+          maximum: 65536
+          minimum: 1
+          description: 'Default: 1.'
+        sequence_length:
+          type:
+          - integer
+          - 'null'
+          maximum: 16777216
+          minimum: 1
+          description: 'Default: 2048.'
+        gradient_checkpointing:
+          type:
+          - boolean
+          - 'null'
+        optimizer:
+          description: |-
+            Default: adamw.
+
+            * `adamw` - adamw
+            * `adamw8bit` - adamw8bit
+            * `adafactor` - adafactor
+            * `sgd` - sgd
+          oneOf:
+          - $ref: '#/components/schemas/OptimizerEnum'
+          - $ref: '#/components/schemas/NullEnum'
+        lora_rank:
+          type:
+          - integer
+          - 'null'
+          maximum: 1024
+          minimum: 1
+          description: 'Default: 16.'
+        job_name:
+          type:
+          - string
+          - 'null'
+          maxLength: 100
+        command:
+          type:
+          - string
+          - 'null'
+          description: What the batch script runs, on one line.
+          maxLength: 1000
+        launcher:
+          title: Launch
+          description: |-
+            One process, torchrun, or one task for each GPU as MPI programs want.
+
+            * `single` - single
+            * `torchrun` - torchrun
+            * `tasks` - tasks
+          oneOf:
+          - $ref: '#/components/schemas/LauncherEnum'
+          - $ref: '#/components/schemas/NullEnum'
+        container:
+          type:
+          - string
+          - 'null'
+          description: An Apptainer image to run the commands in.
+          maxLength: 500
+        array:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000
+          minimum: 1
+          description: The number of tasks of a job array.
+        prepare:
+          type:
+          - string
+          - 'null'
+          title: Before
+          description: A command to run first, in a job without a GPU.
+          maxLength: 1000
+        analyse:
+          type:
+          - string
+          - 'null'
+          title: After
+          description: A command to run afterwards, in a job without a GPU.
+          maxLength: 1000
+        preset:
+          type:
+          - string
+          - 'null'
+          description: A preset's slug. It fills the fields left blank.
+          maxLength: 100
+        mode:
+          title: Kind of job
+          description: |-
+            Which command the page shows. The API gives both.
+
+            * `interactive` - interactive
+            * `batch` - batch
+          oneOf:
+          - $ref: '#/components/schemas/ModeEnum'
+          - $ref: '#/components/schemas/NullEnum'
     Reason:
       title: Reason
       type: object
@@ -2250,6 +3043,22 @@ components:
           maximum: 1000000
           minimum: 1
           title: Longest job (minutes)
+    Saving:
+      title: Saving
+      description: With `changes` to the workload, a smaller or a free card would
+        do.
+      type: object
+      properties:
+        message:
+          type: string
+        changes:
+          type: object
+        card:
+          type: string
+      required:
+      - message
+      - changes
+      - card
     SelectByEnum:
       enum:
       - simplest
@@ -2345,6 +3154,18 @@ components:
           - type: 'null'
           default: null
       required: []
+    TaskEnum:
+      enum:
+      - inference
+      - lora
+      - qlora
+      - full
+      type: string
+      description: |-
+        * `inference` - inference
+        * `lora` - lora
+        * `qlora` - qlora
+        * `full` - full
     Totals:
       title: Totals
       type: object

@@ -5,7 +5,9 @@ from typing import Any
 
 from advisor.engine.advise import advise
 from advisor.engine.answer import Option
-from advisor.engine.commands import quote_option, sbatch_script, srun_line
+from advisor.engine.batch.job import BatchJob
+from advisor.engine.batch.script import sbatch_script
+from advisor.engine.commands import quote_option, srun_line
 from advisor.engine.need import Need
 from inventory.picture.parts import Picture, per_picture
 
@@ -45,7 +47,7 @@ def _srun(picture: Picture) -> Block:
 
 def _sbatch(picture: Picture) -> Block:
     options = _options(picture)
-    return ("command.html", {"text": sbatch_script(options[0].args)}) if options else None
+    return ("command.html", {"text": sbatch_script(options[0], BatchJob())}) if options else None
 
 
 BLOCKS: dict[str, Callable[[Picture], Block]] = {

@@ -5,57 +5,95 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from advisor.api.replies import AnyCard, Option, Rejected, any_card_reply, option_reply, rejected_reply
-from advisor.engine import answer
-from advisor.engine.advise import advise, caveats
-from advisor.need_input import NeedInput, need_as_input
+from advisor.api import replies
+from advisor.api.estimates import Estimate, estimate_reply
+from advisor.consultation import Consultation, Question, consult
+from advisor.input.need import need_as_input
+from advisor.input.question import QuestionInput
+from advisor.input.workload import changed_settings
 from inventory.api.base import ClusterView, Reply, checked, freshness
 
 
 class Nearest(msgspec.Struct):
     message: str
     need: dict[str, Any]
-    option: Option
+    option: replies.Option
+
+
+class Plan(replies.Option, kw_only=True):
+    """The work split over several cards, each of which then needs `vram_gb`."""
+
+    strategy: str
+    vram_gb: float | None
+
+
+class Saving(msgspec.Struct):
+    """With `changes` to the workload, a smaller or a free card would do."""
+
+    message: str
+    changes: dict[str, Any]
+    card: str
 
 
 class Advice(Reply, kw_only=True):
     need: dict[str, Any]
-    options: list[Option]
-    any_card: AnyCard | None
-    rejected: list[Rejected]
+    estimate: Estimate | None
+    options: list[replies.Option]
+    any_card: replies.AnyCard | None
+    plans: list[Plan]
+    savings: list[Saving]
+    rejected: list[replies.Rejected]
     nearest: Nearest | None
+    assumptions: list[str]
     caveats: list[str]
 
 
 class AdviceView(ClusterView):
     authentication_classes = ()  # asking changes nothing, so it needs no CSRF token either
 
-    @extend_schema(parameters=[NeedInput], responses=Advice)
+    @extend_schema(parameters=[QuestionInput], responses=Advice)
     def get(self, request: Request) -> Response:
         """The cards that meet a need, smallest first, each with its command."""
         return self._answer(request.query_params)
 
-    @extend_schema(request=NeedInput, responses=Advice)
+    @extend_schema(request=QuestionInput, responses=Advice)
     def post(self, request: Request) -> Response:
         """The same, with the need in the body."""
         return self._answer(request.query_params if request.data == {} else request.data)
 
     def _answer(self, data: Any) -> Response:
-        picture = self.cluster.picture
-        need = checked(NeedInput(data=data, context={"picture": picture})).need()
-        advice = advise(picture, need, self.cluster.now_if_fresh) if picture else answer.Advice(need)
+        question = checked(QuestionInput(data=data, context={"cluster": self.cluster})).question()
         return Response(
-            Advice(
-                **freshness(self.cluster),
-                need=need_as_input(need),
-                options=[option_reply(option, need) for option in advice.options],
-                any_card=any_card_reply(advice.any_card, need) if advice.any_card else None,
-                rejected=[rejected_reply(rejection) for rejection in advice.rejected],
-                nearest=_nearest(advice.nearest) if advice.nearest else None,
-                caveats=caveats(picture),
-            )
+            Advice(**freshness(self.cluster), **_fields(question, consult(self.cluster, question)))
         )
 
 
-def _nearest(near: answer.Nearest) -> Nearest:
-    return Nearest(near.message, need_as_input(near.need), option_reply(near.option, near.need))
+def _fields(question: Question, answer: Consultation) -> dict[str, Any]:
+    advice, need, job, workload = answer.advice, question.need, question.job, question.workload
+    near = advice.nearest
+    return {
+        "need": need_as_input(need),
+        "estimate": workload and answer.estimate and estimate_reply(workload, answer.estimate),
+        "options": [replies.option_reply(option, need, job) for option in advice.options],
+        "any_card": advice.any_card and replies.any_card_reply(advice.any_card, need, job),
+        "plans": [
+            Plan(
+                **replies.option_fields(plan.option, plan.need, plan.job(job)),
+                strategy=plan.strategy,
+                vram_gb=plan.need.vram_gb,
+            )
+            for plan in answer.plans
+        ],
+        "savings": [
+            Saving(each.message, changed_settings(workload, each.workload), each.option.card.slug)
+            for each in answer.savings
+            if workload
+        ],
+        "rejected": [replies.rejected_reply(rejection) for rejection in advice.rejected],
+        "nearest": near
+        and Nearest(
+            near.message, need_as_input(near.need), replies.option_reply(near.option, near.need, job)
+        ),
+        "assumptions": answer.assumptions,
+        "caveats": answer.caveats,
+    }

@@ -5,6 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from advisor.api.replies import Option, option_reply
+from advisor.engine.batch.job import BatchJob
 from advisor.job_lookup import look_up
 from inventory.api.base import ClusterView, Reply, freshness
 
@@ -42,6 +43,8 @@ class JobView(ClusterView):
                 user=report.user,
                 name=report.name,
                 sooner_message=found.sooner_message or None,
-                sooner=option_reply(found.sooner, found.need) if found.sooner and found.need else None,
+                sooner=option_reply(found.sooner, found.need, BatchJob())
+                if found.sooner and found.need
+                else None,
             )
         )

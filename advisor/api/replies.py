@@ -5,9 +5,11 @@ from typing import Any
 import msgspec
 
 from advisor.engine import answer
-from advisor.engine.commands import sbatch_script, srun_line
+from advisor.engine.batch.job import BatchJob
+from advisor.engine.batch.script import chain_script, sbatch_script
+from advisor.engine.commands import srun_line
 from advisor.engine.need import Need
-from advisor.need_input import left_to_defaults
+from advisor.input.need import left_to_defaults
 from inventory.api.availability import card_fields
 from inventory.slurm.units import format_minutes
 
@@ -40,6 +42,7 @@ class SlurmRequest(msgspec.Struct, kw_only=True):
     args: list[str]
     srun: str
     sbatch: str
+    chain: str | None
     notes: list[str]
 
 
@@ -63,7 +66,7 @@ class Rejected(msgspec.Struct, kw_only=True):
     reasons: list[Reason]
 
 
-def _request(option: answer.Option, need: Need) -> dict[str, Any]:
+def _request(option: answer.Option, need: Need, job: BatchJob) -> dict[str, Any]:
     size, start = option.size, option.start
     return {
         "partition": option.partition,
@@ -80,17 +83,22 @@ def _request(option: answer.Option, need: Need) -> dict[str, Any]:
         "longest_time_now": format_minutes(start.longest_minutes_now) if start.longest_minutes_now else None,
         "args": option.args,
         "srun": srun_line(option.args, need.x11),
-        "sbatch": sbatch_script(option.args),
+        "sbatch": sbatch_script(option, job),
+        "chain": chain_script(option, job),
         "notes": option.notes,
     }
 
 
-def option_reply(option: answer.Option, need: Need) -> Option:
-    return Option(**card_fields(option.card), gres=option.gres_type, **_request(option, need))
+def option_fields(option: answer.Option, need: Need, job: BatchJob) -> dict[str, Any]:
+    return {**card_fields(option.card), "gres": option.gres_type, **_request(option, need, job)}
 
 
-def any_card_reply(option: answer.Option, need: Need) -> AnyCard:
-    return AnyCard(cards=[card.slug for card in option.cards], **_request(option, need))
+def option_reply(option: answer.Option, need: Need, job: BatchJob) -> Option:
+    return Option(**option_fields(option, need, job))
+
+
+def any_card_reply(option: answer.Option, need: Need, job: BatchJob) -> AnyCard:
+    return AnyCard(cards=[card.slug for card in option.cards], **_request(option, need, job))
 
 
 def rejected_reply(rejection: answer.Rejection) -> Rejected:

@@ -1,10 +1,16 @@
+from urllib.parse import quote
+
 from django import template
 
 from advisor.engine.answer import Option
-from advisor.engine.commands import sbatch_script, srun_line
+from advisor.engine.batch.job import BatchJob
+from advisor.engine.batch.script import chain_script, sbatch_script
+from advisor.engine.commands import srun_line
 from advisor.engine.need import Need
+from advisor.workloads.vram import Estimate
 
 register = template.Library()
+_PARTS = {"kv_cache": "KV cache", "overhead": "CUDA context and slack"}
 
 
 @register.filter
@@ -13,5 +19,17 @@ def srun(option: Option, need: Need) -> str:
 
 
 @register.filter
-def sbatch(option: Option) -> str:
-    return sbatch_script(option.args)
+def script(option: Option, job: BatchJob | str) -> str:
+    """The whole chain of jobs, if there is one."""
+    job = job if isinstance(job, BatchJob) else BatchJob()
+    return chain_script(option, job) or sbatch_script(option, job)
+
+
+@register.filter
+def as_download(text: str) -> str:
+    return f"data:text/x-shellscript;charset=utf-8,{quote(text)}"
+
+
+@register.filter
+def parts(estimate: Estimate) -> list[tuple[str, float]]:
+    return [(_PARTS.get(name, name), size) for name, size in estimate.breakdown.items() if size >= 0.05]

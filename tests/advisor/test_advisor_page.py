@@ -11,7 +11,7 @@ pytestmark = pytest.mark.usefixtures("demo")
         ("", "4 CPUs (default)"),
         ("mode=batch", "#SBATCH --gres=gpu:titanv:1"),
         ("vram_gb=24", "It has 11.7 GB of GPU memory; you need 24 GB."),
-        ("vram_gb=200", 'href="/advisor/?vram_gb=93.5&amp;gpus=1&amp;nodes=1"'),
+        ("vram_gb=200", 'href="/advisor/?vram_gb=93.5"'),
         ("time=4", "means 4 min"),
         ("mem_gb=<b>", "System RAM</a>: Cannot read &quot;&lt;b&gt;&quot;"),
         ("partitions=nope", "no partition &quot;nope&quot;"),

@@ -56,7 +56,7 @@ def test_the_advisor_works_without_javascript(browser, demo_portal):
         page = context.new_page()
         page.goto(f"{demo_portal.url}/advisor/")
         page.get_by_label("GPU memory (VRAM), GB").fill("90G")
-        page.get_by_label("Batch").check()
+        page.get_by_label("Batch", exact=True).check()
         page.get_by_role("button", name="Find a card").click()
 
         expect(page.locator("#lead")).to_contain_text("#SBATCH --gres=gpu:tesh100:1")

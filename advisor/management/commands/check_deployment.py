@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError, call_command
 
-from advisor.engine.commands import quote_option, sbatch_script
+from advisor.engine.commands import directives, quote_option
 from advisor.engine.need import Need
 from advisor.engine.trial_requests import trial_requests
 from inventory.current import ClusterNow, all_clusters
@@ -72,12 +72,13 @@ class Command(ClusterCommand):
             )
         for args in requests:
             shown = " ".join(map(quote_option, args))
+            script = "\n".join(["#!/bin/bash", *directives(args), "true", ""])
             try:
                 # On standard input, a constraint's | and & never meet the shell at the far end of ssh.
                 source.run(
                     ("sbatch", "--test-only"),
                     time.monotonic() + settings.SLURM_TIMEOUT,
-                    sbatch_script(args).encode(),
+                    script.encode(),
                 )
             except SlurmError as error:
                 self._report("FAIL", f"{shown}\n      {error}")

@@ -1,0 +1,48 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+
+from advisor.input.question import QuestionInput
+from advisor.models import CpuJobOptions, Preset, SetupLines, SoftwareBuild
+from advisor.models.presets import NEED_FIELDS
+from inventory.admin.base import CuratedAdmin
+from inventory.current import all_clusters, choose
+
+
+class PresetForm(forms.ModelForm[Preset]):
+    def clean(self) -> dict[str, Any]:
+        """A preset is checked by the very code that will read it."""
+        super().clean()
+        given = {name: value for name in NEED_FIELDS if (value := self.cleaned_data.get(name))}
+        question = QuestionInput(data=given, context={"cluster": choose(all_clusters(), None)})
+        if not question.is_valid():
+            for name, message in question.first_errors().items():
+                self.add_error(name if name in given else None, message)
+        return self.cleaned_data
+
+
+@admin.register(Preset)
+class PresetAdmin(CuratedAdmin):
+    form = PresetForm
+    list_display = ("name", "vram_gb", "mem_gb", "software", "source")
+    search_fields = ("name", "description", "software")
+    prepopulated_fields = {"slug": ["name"]}
+
+
+@admin.register(SoftwareBuild)
+class SoftwareBuildAdmin(CuratedAdmin):
+    list_display = ("__str__", "is_default", "cuda", "kernels", "ptx", "min_capability")
+    list_filter = ("name",)
+    search_fields = ("name", "version", "variant")
+
+
+@admin.register(SetupLines)
+class SetupLinesAdmin(CuratedAdmin):
+    list_display = ("__str__", "cluster", "lines")
+    search_fields = ("software", "lines")
+
+
+@admin.register(CpuJobOptions)
+class CpuJobOptionsAdmin(CuratedAdmin):
+    list_display = ("cluster", "options")

@@ -1,0 +1,1 @@
+"""Reads what users ask, from the form and the API alike."""

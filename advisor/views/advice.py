@@ -1,0 +1,142 @@
+import re
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+
+from advisor.consultation import Question, consult
+from advisor.input.batch import BatchInput
+from advisor.input.need import need_as_input
+from advisor.input.question import QuestionInput
+from advisor.input.workload import SETTINGS, changed_settings
+from advisor.knowledge import knowledge
+from advisor.views.links import advisor_link
+from advisor.workloads import software, vram
+from inventory.current import ClusterNow, cluster_of
+
+MAX_ADDRESS_LENGTH = 4000
+"""Servers and proxies refuse much longer ones."""
+_FIELDS_OF_WAY = {
+    "vram": ("vram_gb",),
+    "model": ("model", "config", "measured_gb", *(name for name in SETTINGS if name != "precision")),
+    "preset": ("preset",),
+}
+_MORE = ("nodes", "min_compute_capability", "precision", "partitions", "account", "qos")
+_MORE_OF_MODEL = ("config", "measured_gb", "quantization", "optimizer", "lora_rank")
+_MORE_OF_SCRIPT = ("job_name", "launcher", "container", "array", "prepare", "analyse")
+
+
+# Asking changes nothing. The form posts only because a config.json can be too long for an address.
+@csrf_exempt
+@require_http_methods(["GET", "HEAD", "POST"])
+def advisor(request: HttpRequest) -> HttpResponse:
+    cluster = cluster_of(request)
+    typed = _tidy(QuestionInput.given(request.POST if request.method == "POST" else request.GET))
+    form = QuestionInput(data=_as_input(typed), context={"cluster": cluster})
+    context = _form_context(cluster, typed)
+    if not form.is_valid():
+        context["errors"] = {
+            name: (form.label_of(name), error) for name, error in form.first_errors().items()
+        }
+    elif cluster.picture:
+        context |= _answer_context(cluster, typed, form.question())
+    response = render(request, "advisor/advisor.html", context)
+    if request.method == "POST":
+        response["HX-Replace-Url"] = _link(cluster, typed)
+    return response
+
+
+def _tidy(typed: dict[str, Any]) -> dict[str, Any]:
+    """Keep the fields of the chosen way in and kind of job: the others are hidden, and must not count."""
+    way = typed.get("way")
+    if way not in _FIELDS_OF_WAY:
+        way = "model" if typed.keys() & {"model", "config"} else "preset" if "preset" in typed else "vram"
+        if way == "model" and "vram_gb" in typed:
+            typed = {"measured_gb": typed["vram_gb"], **typed}
+    if "mode" not in typed and typed.keys() & BatchInput._declared_fields:
+        typed = {**typed, "mode": "batch"}
+    hidden = [name for other, names in _FIELDS_OF_WAY.items() if other != way for name in names]
+    hidden += ["x11"] if typed.get("mode") == "batch" else [*BatchInput._declared_fields, "mode"]
+    if way == "model" and not typed.keys() & {"model", "config"}:
+        hidden += SETTINGS
+    return {name: value for name, value in {**typed, "way": way}.items() if name not in hidden}
+
+
+def _as_input(typed: dict[str, Any]) -> dict[str, Any]:
+    renamed = {"vram_gb": typed.get("measured_gb"), "model": typed.get("config")}
+    return typed | {name: value for name, value in renamed.items() if value}
+
+
+def _link(cluster: ClusterNow, typed: dict[str, Any]) -> str:
+    short = {**typed, "way": "", "config": " ".join(typed.get("config", "").split())}
+    link = advisor_link(cluster, short)
+    return link if len(link) <= MAX_ADDRESS_LENGTH else advisor_link(cluster, {"way": typed["way"]})
+
+
+def _form_context(cluster: ClusterNow, typed: dict[str, Any]) -> dict[str, Any]:
+    known, picture = knowledge(cluster), cluster.picture
+    return {
+        "typed": typed,
+        "batch": typed.get("mode") == "batch",
+        "more": typed.keys() & _MORE,
+        "more_of_model": typed.keys() & _MORE_OF_MODEL,
+        "more_of_script": typed.keys() & _MORE_OF_SCRIPT,
+        "gpu_partitions": [each for each in picture.partitions.values() if each.cards] if picture else [],
+        "presets": list(known.presets.values()),
+        "model_names": vram.model_names(),
+        "software_names": software.suggestions(known.builds),
+        "choices": {
+            "task": [
+                ("", "Inference"),
+                ("lora", "LoRA fine-tuning"),
+                ("qlora", "QLoRA fine-tuning"),
+                ("full", "Full training"),
+            ],
+            "precision": [("", "any (bf16 for a model)"), *((name, name) for name in software.PRECISIONS)],
+            "quantization": [("", "none"), *((name, name) for name in vram.QUANTIZATIONS)],
+            "optimizer": [("", vram.OPTIMIZERS[0]), *((name, name) for name in vram.OPTIMIZERS[1:])],
+            "launcher": [
+                ("", "One process"),
+                ("torchrun", "torchrun"),
+                ("tasks", "One task for each GPU (MPI)"),
+            ],
+            "preset": [("", "Choose..."), *((slug, preset.name) for slug, preset in known.presets.items())],
+        },
+    }
+
+
+def _answer_context(cluster: ClusterNow, typed: dict[str, Any], question: Question) -> dict[str, Any]:
+    answer = consult(cluster, question)
+    options, nearest, workload = answer.advice.options, answer.advice.nearest, question.workload
+    lead = options[0] if options else None
+    sooner = (
+        next((each for each in options if each.start.now and each is not lead), None)
+        if lead and not lead.start.now
+        else None
+    )
+    context = {
+        "question": question,
+        "answer": answer,
+        "advice": answer.advice,
+        "need": question.need,
+        "job": question.job,
+        "lead": lead,
+        "sooner": sooner,
+        "others": [each for each in options[1:] if each is not sooner],
+        "plans": [(plan, plan.job(question.job)) for plan in answer.plans],
+        "savings": [
+            (each, _link(cluster, typed | changed_settings(workload, each.workload)))
+            for each in answer.savings
+            if workload
+        ],
+        "time_in_minutes": re.fullmatch(r"\s*\d+(:\d+)?\s*", typed.get("time", "")),
+    }
+    if nearest:
+        # The nearest need stands on its own figures, without the model or preset that did not fit.
+        kept = {
+            name: value for name, value in typed.items() if name in ("mode", *BatchInput._declared_fields)
+        }
+        context["nearest_link"] = advisor_link(cluster, need_as_input(nearest.need) | kept)
+    return context

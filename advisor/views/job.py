@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from advisor.input.need import need_as_input
+from advisor.job_lookup import look_up
+from advisor.views.links import advisor_link
+from inventory.current import cluster_of
+
+
+@require_safe
+@never_cache
+def job(request: HttpRequest) -> HttpResponse:
+    cluster, job_id = cluster_of(request), request.GET.get("id", "").strip()
+    context: dict[str, Any] = {"job_id": job_id}
+    if job_id:
+        try:
+            report = look_up(cluster, job_id, request.user)
+        except Http404 as error:
+            context["problem"] = str(error)
+        else:
+            need = report.explanation.need
+            context |= {
+                "report": report,
+                "need": need,
+                "advice_link": need and advisor_link(cluster, need_as_input(need)),
+            }
+    return render(request, "advisor/job.html", context)

@@ -1,0 +1,36 @@
+import json
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+
+def test_from_a_models_name_to_a_downloaded_script(page, demo_portal):
+    page.goto(f"{demo_portal.url}/advisor/?vram_gb=4")
+    expect(page.get_by_label("Model", exact=True)).to_be_hidden()
+
+    page.get_by_label("I have a model").check()
+    page.get_by_label("Model", exact=True).fill("Llama-2-70B")
+    page.get_by_label("Software").fill("PyTorch 2.14")
+    expect(page.locator("#lead")).to_contain_text("split the work")
+    page.locator("#estimate p", has_text="4-bit weights").get_by_role("link").click()
+    expect(page.locator("#lead")).to_contain_text("The smallest card that fits")
+    page.get_by_label("Batch", exact=True).check()
+    page.get_by_label("Command").fill("python serve.py")
+    expect(page.locator("#lead code").first).to_contain_text("python serve.py")
+    with page.expect_download() as download:
+        page.locator("#lead").get_by_role("link", name="Download").click()
+
+    assert Path(download.value.path()).read_text() == page.locator("#lead pre").text_content()
+    assert "quantization=int4" in page.url
+    assert "vram_gb" not in page.url
+
+
+def test_a_config_too_long_for_an_address_is_still_read(page, demo_portal):
+    config = {"hidden_size": 2048, "num_hidden_layers": 16, "num_attention_heads": 32, "vocab_size": 50000}
+    page.goto(f"{demo_portal.url}/advisor/?way=model")
+    page.get_by_text("More about the model").click()
+
+    page.get_by_label("Or paste its config.json").fill(json.dumps(config | {"notes": "x" * 20_000}))
+
+    expect(page.locator("#estimate")).to_contain_text("GB of GPU memory")
+    assert len(page.url) < 100
