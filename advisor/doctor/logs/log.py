@@ -1,0 +1,86 @@
+"""A cleaned log, and the lines of it that hold a phrase."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from advisor.doctor.finding import Evidence
+from advisor.doctor.logs.phrases import Phrase, as_words, holds, line_words
+from advisor.doctor.logs.scanner import Scanner, Span, scan
+from advisor.doctor.logs.source_code import is_source
+
+MAX_EVIDENCE = 320
+_REACH = 400
+"""How much of a very long line is read on each side of a hit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    start: int
+    hit: int
+    """Where in the log the phrase was found."""
+    text: str
+    words: bytes
+    is_source: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Log:
+    text: str = field(repr=False)
+    lower: bytes = field(repr=False)
+    """The text in lower-case ASCII, at the same offsets."""
+    hits: dict[bytes, list[Span]] = field(repr=False)
+    _lines: dict[Span, Line] = field(default_factory=dict, repr=False)
+    _numbers: dict[int, int] = field(default_factory=dict, repr=False)
+
+    def lines(self, phrases: Iterable[Phrase]) -> list[Line]:
+        """The lines with any of the phrases, in order. Quoted source code does not count."""
+        found = {line.start: line for phrase in phrases for line in self._with(phrase)}
+        return [found[start] for start in sorted(found)]
+
+    def has(self, phrases: Iterable[Phrase]) -> bool:
+        return any(True for phrase in phrases for _ in self._with(phrase))
+
+    def search(self, trigger: Phrase, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+        """Matches of a pattern near the trigger. They may run on into the next line, if it was wrapped."""
+        for line in self.lines([trigger]):
+            end = line.start + len(line.text)
+            for match in pattern.finditer(self.text, line.start, end + _REACH // 2):
+                if match.start() < end:
+                    yield match
+
+    def evidence(self, position: int) -> Evidence:
+        start, end = self._bounds((position, position))
+        first = start if position - start < MAX_EVIDENCE * 2 // 3 else position - MAX_EVIDENCE // 3
+        last = min(end, first + MAX_EVIDENCE)
+        text = "".join(c if c.isprintable() else " " * c.isspace() for c in self.text[first:last]).strip()
+        return Evidence("log", self._number(position), "…" * (first > start) + text + "…" * (last < end))
+
+    def _number(self, position: int) -> int:
+        # Counting on from the nearest known place keeps many quotations from costing many passes.
+        known = max((p for p in self._numbers if p <= position), default=0)
+        self._numbers[position] = self._numbers.get(known, 1) + self.lower.count(b"\n", known, position)
+        return self._numbers[position]
+
+    def _with(self, phrase: Phrase) -> Iterator[Line]:
+        for trigger in phrase.triggers:
+            for span in self.hits.get(trigger, ()):
+                line = self._lines.get(span) or self._lines.setdefault(span, self._line(span))
+                if not line.is_source and holds(phrase, line.words):
+                    yield line
+
+    def _line(self, span: Span) -> Line:
+        start, end = self._bounds(span)
+        text = self.text[start:end]
+        above = self.text[max(0, start - _REACH) : max(0, start - 1)].rpartition("\n")[2]
+        return Line(start, span[0], text, line_words(text), is_source(text, above))
+
+    def _bounds(self, span: Span) -> Span:
+        low, high = max(0, span[0] - _REACH), min(len(self.text), span[1] + _REACH)
+        start = max(low, *(self.lower.rfind(mark, low, span[0]) + 1 for mark in (b"\n", b"\r")))
+        ends = (self.lower.find(mark, span[1], high) for mark in (b"\n", b"\r"))
+        return start, min((end for end in ends if end >= 0), default=high)
+
+
+def index_log(text: str, scanner: Scanner) -> Log:
+    return Log(text, text.encode("ascii", "replace").lower(), scan(scanner, as_words(text)))
