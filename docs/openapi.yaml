@@ -354,6 +354,8 @@ paths:
       tags:
       - advice
       security:
+      - token: []
+      - cookieAuth: []
       - {}
       responses:
         '200':
@@ -388,6 +390,8 @@ paths:
             schema:
               $ref: '#/components/schemas/QuestionInput'
       security:
+      - token: []
+      - cookieAuth: []
       - {}
       responses:
         '200':
@@ -652,6 +656,8 @@ paths:
             schema:
               $ref: '#/components/schemas/EstimateInput'
       security:
+      - token: []
+      - cookieAuth: []
       - {}
       responses:
         '200':

@@ -9,17 +9,14 @@ from functools import cached_property, wraps
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-import msgspec
 from django.conf import settings
 from django.http import Http404, HttpRequest
 from django.utils.functional import SimpleLazyObject
 
-from inventory.models import Card, Collection, GpuGroup, Node, Partition, StoredSnapshot
-from inventory.picture.build import build_picture
-from inventory.picture.curated import Curated
+from inventory.loading import load_picture
+from inventory.models import Collection
 from inventory.picture.parts import Picture
 from inventory.slurm.errors import excerpt
-from inventory.slurm.snapshot import Snapshot
 from inventory.wording import series
 
 Loaded = TypeVar("Loaded")
@@ -74,7 +71,7 @@ class ClusterNow:
             revision, picture = _pictures.get(self.id, ("", None))
             if picture is None or revision != self.revision or time.time() >= picture.valid_until:
                 # An edit that lands while this loads changes the revision, so the next request loads again.
-                picture = _load(self.id)
+                picture = load_picture(self.id)
                 _pictures[self.id] = (self.revision, picture)
             return picture
 
@@ -143,26 +140,3 @@ def template_context(request: HttpRequest) -> dict[str, Any]:
         "clusters": SimpleLazyObject(lambda: clusters_of(request)),
         "stale_seconds": settings.STALE_SECONDS,
     }
-
-
-def _load(cluster_id: int) -> Picture:
-    snapshot = msgspec.json.decode(StoredSnapshot.objects.get(pk=cluster_id).json, type=Snapshot)
-    groups = list(
-        GpuGroup.objects.filter(node__cluster=cluster_id).values_list(
-            "node__name", "gres_type", "card", "detected_card"
-        )
-    )
-    cards = {card.pk: card.facts() for card in Card.objects.all()}
-    nodes = Node.objects.filter(cluster=cluster_id)
-    partitions = Partition.objects.filter(cluster=cluster_id).prefetch_related("rules__card")
-    curated = Curated(
-        cards={
-            (node, gres_type): cards[chosen or detected]
-            for node, gres_type, chosen, detected in groups
-            if (chosen or detected) in cards
-        },
-        descriptions=dict(nodes.exclude(description="").values_list("name", "description")),
-        drivers=dict(nodes.exclude(driver="").values_list("name", "driver")),
-        policies={partition.name: partition.policy() for partition in partitions},
-    )
-    return build_picture(snapshot, curated, time.time())

@@ -16,7 +16,7 @@ admin.site.index_template = "admin/portal_index.html"
 
 @admin.register(ApiToken)
 class ApiTokenAdmin(admin.ModelAdmin[ApiToken]):
-    list_display = ("name", "user", "hint", "created_at", "last_used_at", "revoked_at")
+    list_display = ("name", "user", "scope", "hint", "expires_at", "last_used_at", "revoked_at")
     search_fields = ("name", "user__username", "hint")
     actions = ("revoke",)
 
@@ -26,7 +26,11 @@ class ApiTokenAdmin(admin.ModelAdmin[ApiToken]):
 
     def get_fields(self, request: HttpRequest, obj: ApiToken | None = None) -> tuple[str, ...]:
         # A token for someone else would hand over that person's rights.
-        return ("name", "user") if request.user.is_superuser and obj is None else ("name",)
+        return (
+            ("name",)
+            if obj
+            else ("name", "scope", "expires_at", *(["user"] if request.user.is_superuser else []))
+        )
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"user": request.user.pk}

@@ -3,6 +3,7 @@ import secrets
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 
 def digest(secret: str) -> str:
@@ -13,8 +14,15 @@ def digest(secret: str) -> str:
 class ApiToken(models.Model):
     """Lets a script act as a user. Only a hash of the token is kept."""
 
+    class Scope(models.TextChoices):
+        READ = "read", "Read and ask"
+        WRITE = "write", "Edit the inventory too, as far as its user may"
+        AGENT = "agent", "Node agent: send measurements, and nothing else"
+
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_tokens")
     name = models.CharField(max_length=100, help_text="What it is for.")
+    scope = models.CharField(max_length=5, choices=Scope, default=Scope.WRITE)
+    expires_at = models.DateTimeField(null=True, blank=True, help_text="Blank for never.")
     hint = models.CharField("starts with", max_length=12, editable=False)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -26,6 +34,10 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
 
     def issue(self) -> str:
         """Save this as a new token, and return its secret for the only time."""

@@ -88,7 +88,10 @@ INSTALLED_APPS = [
     "portal",
     "docs_app",
     "advisor",
+    "advisor.rightsizing",
     "inventory",
+    "inventory.history",
+    "inventory.measurements",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -147,7 +150,7 @@ SIMPLE_HISTORY_REVERT_DISABLED = True
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "portal.api.authentication.TokenAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "portal.api.authentication.SessionAuthentication",
     ],
     "DEFAULT_PARSER_CLASSES": ["portal.api.json.JSONParser", "rest_framework.parsers.FormParser"],
     "DEFAULT_RENDERER_CLASSES": ["portal.api.json.JSONRenderer"],

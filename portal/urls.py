@@ -10,7 +10,10 @@ _NEGOTIATED = {"content_negotiation_class": DefaultContentNegotiation}
 
 urlpatterns = [
     path("", include("inventory.urls")),
+    path("", include("inventory.history.urls")),
+    path("", include("inventory.measurements.urls")),
     path("", include("advisor.urls")),
+    path("", include("advisor.rightsizing.urls")),
     path("guide/", include("docs_app.urls")),
     path("healthz", views.health),
     path("api/", views.api_home),

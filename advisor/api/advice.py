@@ -49,7 +49,7 @@ class Advice(Reply, kw_only=True):
 
 
 class AdviceView(ClusterView):
-    authentication_classes = ()  # asking changes nothing, so it needs no CSRF token either
+    only_asks = True
 
     @extend_schema(parameters=[QuestionInput], responses=Advice)
     def get(self, request: Request) -> Response:

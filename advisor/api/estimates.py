@@ -62,7 +62,7 @@ class EstimateInput(WorkloadInput):
 
 
 class EstimateView(APIView):
-    authentication_classes = ()
+    only_asks = True
 
     @extend_schema(request=EstimateInput, responses=Estimate)
     def post(self, request: Request) -> Response:

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 from drf_spectacular import openapi
+from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.extensions import OpenApiAuthenticationExtension, OpenApiSerializerExtension
 from drf_spectacular.plumbing import ResolvedComponent
 from drf_spectacular.utils import Direction, OpenApiParameter
@@ -38,6 +39,10 @@ class TokenExtension(OpenApiAuthenticationExtension):  # type: ignore[no-untyped
 
     def get_security_definition(self, auto_schema: openapi.AutoSchema) -> dict[str, str]:
         return {"type": "http", "scheme": "bearer"}
+
+
+class SessionExtension(SessionScheme):  # type: ignore[no-untyped-call]
+    target_class = "portal.api.authentication.SessionAuthentication"
 
 
 class AutoSchema(openapi.AutoSchema):

@@ -21,6 +21,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(help_text="What it is for.", max_length=100)),
+                (
+                    "scope",
+                    models.CharField(
+                        choices=[
+                            ("read", "Read and ask"),
+                            ("write", "Edit the inventory too, as far as its user may"),
+                            ("agent", "Node agent: send measurements, and nothing else"),
+                        ],
+                        default="write",
+                        max_length=5,
+                    ),
+                ),
+                ("expires_at", models.DateTimeField(blank=True, help_text="Blank for never.", null=True)),
                 ("hint", models.CharField(editable=False, max_length=12, verbose_name="starts with")),
                 ("digest", models.CharField(editable=False, max_length=64, unique=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),

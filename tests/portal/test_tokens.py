@@ -19,7 +19,7 @@ def edit(client, secret):
 
 def test_a_token_is_shown_once_stored_hashed_and_revocable(client, admin_client, admin_user):
     page = admin_client.post(
-        "/admin/portal/apitoken/add/", {"name": "cron", "user": admin_user.pk}, follow=True
+        "/admin/portal/apitoken/add/", {"name": "cron", "scope": "write", "user": admin_user.pk}, follow=True
     )
     secret = re.search(r"<code>(gpup_[^<]+)</code>", page.text)[1]
 

@@ -1,0 +1,1 @@
+"""How availability has changed: samples, charts, the admins' report and metrics."""
