@@ -1,0 +1,50 @@
+"""Observed facts only: nobody edits them, so they have no change history."""
+
+from django.db import models
+
+from inventory.models import Cluster, Node
+
+
+class NodeMeasurement(models.Model):
+    """A node's latest report. Each one replaces the last."""
+
+    node = models.OneToOneField(Node, models.CASCADE, primary_key=True, related_name="measurement")
+    reported_at = models.DateTimeField()
+    report = models.TextField(help_text="As JSON, without the processes.")
+    hardware = models.TextField(help_text="The lasting facts of all reports so far, as JSON.")
+
+    def __str__(self) -> str:
+        return f"measurement of {self.node}"
+
+
+class JobUsage(models.Model):
+    """What one job used of its GPUs, over all of its nodes."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+", db_index=False)
+    job_id = models.CharField(max_length=40)
+    user = models.CharField(max_length=100, blank=True, help_text="The name in Slurm.")
+    name = models.CharField(max_length=60, blank=True)
+    partition = models.CharField(max_length=100, blank=True)
+    card = models.CharField(max_length=100, blank=True, help_text="A slug. Blank if unidentified.")
+    gpus = models.PositiveIntegerField(default=1)
+    nodes = models.PositiveIntegerField(default=1)
+    cpus = models.PositiveIntegerField(null=True, help_text="Asked for, a node.")
+    memory_mib = models.PositiveBigIntegerField(null=True, help_text="System RAM asked for, a node.")
+    minutes = models.PositiveIntegerField(null=True, help_text="The time limit.")
+    vram_mib = models.PositiveIntegerField(help_text="Of one card.")
+    peak_mib = models.PositiveIntegerField(help_text="The highest on any one GPU. 0 if it ran nothing there.")
+    mean_utilisation = models.FloatField(null=True, help_text="0 to 100. Null where the card does not say.")
+    utilisation_samples = models.PositiveIntegerField(default=0)
+    started_at = models.DateTimeField(null=True, help_text="As Slurm has it.")
+    first_seen = models.DateTimeField()
+    last_seen = models.DateTimeField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(name="one_usage_of_a_job", fields=("cluster", "job_id")),)
+        indexes = (
+            models.Index(name="usage_by_user", fields=("user",)),
+            models.Index(name="usage_by_age", fields=("last_seen",)),
+        )
+
+    def __str__(self) -> str:
+        return f"job {self.job_id}"
