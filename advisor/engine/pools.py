@@ -28,8 +28,7 @@ class Shape(NamedTuple):
     """Other cards on the node included."""
 
     def granted_cpus(self, asked: int) -> int:
-        # Specialised cores leave the last socket short.
-        return min(-(-asked // self.cpu_unit) * self.cpu_unit, max(self.cpus, asked))
+        return -(-asked // self.cpu_unit) * self.cpu_unit
 
     def cpus_within(self, limit: int) -> int:
         """The most that can be asked for without being granted more than the limit."""
@@ -158,11 +157,13 @@ def _make_pool(
         unit = reading.cpus_per_core * (
             reading.cores_per_socket if picture.config.allocates == "socket" else 1
         )
+        # Where jobs get whole sockets, one with a specialised core is of no use to them.
+        cpus = reading.cpus - reading.cpus % unit or reading.cpus
         shape = Shape(
             gpus=sum(group.counts.total for group in groups),
-            cpus=reading.cpus,
+            cpus=cpus,
             usable_mib=node.usable_mib,
-            cpu_unit=max(reading.cpus if whole_node else min(unit, reading.cpus), 1),
+            cpu_unit=max(cpus if whole_node else min(unit, cpus), 1),
             all_gpus=node.counts.total,
         )
         idle = shape.gpus - sum(group.counts.allocated for group in groups)

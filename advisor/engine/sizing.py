@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from advisor.engine.answer import Reason, Size
 from advisor.engine.limits import Limit, access_reasons, fixed_mib, limits, max_mem_per_cpu
@@ -61,7 +61,7 @@ def fit(picture: Picture, pool: Pool, need: Need) -> Fit:
     if need.mem_gb is None and suggested > least["mem_mib"]:
         notes.append(f"Loading the model may take {gb(suggested)} of system RAM, more than the default here.")
     cpus_for_memory = math.ceil(least["mem_mib"] / mem_per_cpu) if mem_per_cpu else 0
-    if mem_per_cpu and cpus_for_memory > least["cpus"]:
+    if mem_per_cpu and cpus_for_memory > least["cpus"] and not pool.whole_node:
         notes.append(
             f"Slurm allows {gb(mem_per_cpu)} of system RAM for each CPU here, "
             f"so {gb(least['mem_mib'])} takes {cpus_for_memory} CPUs."
@@ -76,6 +76,10 @@ def fit(picture: Picture, pool: Pool, need: Need) -> Fit:
     reasons += _limit_reasons(pool, bounds, size, shapes)
     if mem_per_cpu and cpus_for_memory > least["cpus"]:
         reasons = [_blame_memory(reason, mem_per_cpu) for reason in reasons]
+    if pool.whole_node and not reasons:
+        # The job gets every CPU anyway. Were the raised count stated, Slurm 22.05 would hold the
+        # memory against the CPUs of another node of the partition, and could refuse it.
+        size = replace(size, cpus=math.ceil(least["cpus"] / need.tasks_per_node) * need.tasks_per_node)
     return Fit(pool, size, shapes, tuple(reasons), tuple(notes), size.minutes > asked.minutes, tuple(bounds))
 
 

@@ -114,9 +114,16 @@ def test_a_sites_own_rule_sees_the_request_not_the_rounded_grant():
     assert codes(cluster(SiteRule(whole_node=True, min_gpus=4)), gpus=1) == {T4: ["gpus_limit"]}
 
 
-def test_a_node_allocated_by_socket_can_be_had_in_full_despite_specialised_cores():
-    short = picture(node("g1", gpus(T4), cpus=30, cores_per_socket=16), allocates="socket")
-    assert first(short, cpus=30).start.now
+def test_where_jobs_get_whole_sockets_one_with_a_specialised_core_is_lost():
+    short = picture(node("g1", gpus(T4), cpus=31, cores_per_socket=16), allocates="socket")
+    assert first(short, cpus=16).start.now
+    assert codes(short, cpus=17) == {T4: ["cpus"]}
+
+
+def test_on_a_whole_node_max_mem_per_cpu_bounds_the_memory_but_leaves_the_cpus_as_asked():
+    whole = cluster(whole_node=True, max_mem_per_cpu=2 * GB)
+    assert "--cpus-per-task=2" in first(whole, cpus=2, mem_gb=64).args
+    assert codes(whole, cpus=2, mem_gb=65) == {T4: ["cpus"]}
 
 
 @pytest.mark.parametrize(
