@@ -63,6 +63,7 @@ def _partition(name: str, record: Record) -> PartitionReading:
         max_mem_per_node=max_mem_per_node,
         default_cpus_per_gpu=job_defaults.get("DefCpuPerGPU"),
         default_mem_per_gpu=job_defaults.get("DefMemPerGPU"),
+        default="DEFAULT" in flags,
     )
 
 

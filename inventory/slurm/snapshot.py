@@ -73,6 +73,8 @@ class PartitionReading:
     max_mem_per_node: int | None = None
     default_cpus_per_gpu: int | None = None
     default_mem_per_gpu: int | None = None
+    default: bool = False
+    """Jobs that name no partition go here. JSON says so only in v0.0.38 and before, and from v0.0.45."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,4 +50,5 @@ def _partition(record: dict[str, str]) -> PartitionReading:
         max_mem_per_node=limit("MaxMemPerNode"),
         default_cpus_per_gpu=job_defaults.get("DefCpuPerGPU"),
         default_mem_per_gpu=job_defaults.get("DefMemPerGPU"),
+        default=word(record, "Default") == "YES",
     )

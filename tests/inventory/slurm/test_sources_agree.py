@@ -16,6 +16,7 @@ from tests.support.slurm_site import SITES
 
 NEVER_TOLD = {"default_cpus_per_gpu", "default_mem_per_gpu", "used_in_total"}
 UNTOLD_BEFORE_39 = {"memory_reserved_mib", "whole_node", "planned_nodes"}
+UNTOLD_FROM_39 = {"default"}
 MOMENTARY = {"os_free_mib", "cpu_load"}
 
 # What the sites lack, so that each field is compared with a value other than its default.
@@ -29,7 +30,7 @@ PartitionName=wary Nodes=cpu01 DenyAccounts=general AllowQos=tight State=DRAIN
 
 
 def comparable(snapshot, version, ignored=frozenset()):
-    untold = NEVER_TOLD | ignored | (UNTOLD_BEFORE_39 if version < "v0.0.39" else set())
+    untold = NEVER_TOLD | ignored | (UNTOLD_BEFORE_39 if version < "v0.0.39" else UNTOLD_FROM_39)
     snapshot = replace(
         snapshot,
         # The backfill scheduler clears and sets PLANNED on each pass.
