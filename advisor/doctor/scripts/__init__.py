@@ -1,0 +1,19 @@
+"""Checks a batch script or a Slurm command line before it is submitted. It only reads text."""
+
+from advisor.doctor.scripts.check import check_script
+from advisor.doctor.scripts.correct import corrected
+from advisor.doctor.scripts.meaning import loaded_modules, reachable_cards, script_need
+from advisor.doctor.scripts.reading import MAX_SCRIPT_BYTES, ScriptTooLarge, read_script
+from advisor.doctor.scripts.script import Script
+
+__all__ = [
+    "MAX_SCRIPT_BYTES",
+    "Script",
+    "ScriptTooLarge",
+    "check_script",
+    "corrected",
+    "loaded_modules",
+    "reachable_cards",
+    "read_script",
+    "script_need",
+]

@@ -1,0 +1,90 @@
+"""A script that uses a GPU and asks for none."""
+
+import re
+from collections.abc import Iterator
+
+from advisor.doctor.scripts.meaning import loaded_modules
+from advisor.doctor.scripts.placement import partitions_of
+from advisor.doctor.scripts.request import Request, asks_for_gpus
+from advisor.doctor.scripts.script import NO_GPU, Fault, Script
+from advisor.doctor.scripts.steps import gets_whole_nodes
+from advisor.doctor.scripts.words import program_of
+from inventory.picture.parts import Picture
+
+_RUNS_ON_A_GPU = re.compile(
+    r"(?:^| )(?:--nv|--rocm|pmemd\.cuda\S*|-(?:nb|pme|sf) gpu"
+    r"|--?(?:device|accelerator)[= ](?:cuda|gpu)(?::[0-9])?"
+    r"|--?(?:n|n[_-]|num[_-])gpus?[= ][1-9][0-9]?|--(?:use[_-](?:gpu|cuda)|cuda)(?= -|$)"
+    r"|vllm serve|dorado basecaller)(?!\S)"
+)
+_HINTS_AT_A_GPU = re.compile(
+    r"(?:^| )(?:nvidia-smi|rocm-smi|torchrun|deepspeed|CUDA_VISIBLE_DEVICES=[0-9]\S*)(?!\S)"
+)
+# These mention a GPU without running on one: they print, build, or start a job of their own.
+_BYSTANDERS = {
+    "echo",
+    "printf",
+    "sbatch",
+    "salloc",
+    "ssh",
+    "configure",
+    "cmake",
+    "make",
+    "pip",
+    "conda",
+    "grep",
+}
+
+
+def missing_gpu(script: Script, job: Request, picture: Picture | None) -> Iterator[Fault]:
+    calls = (*script.jobs, *script.steps)
+    if any(asks_for_gpus(call) for call in calls) or not job.call.complete:
+        return
+    partitions = partitions_of(job, picture) if picture else []
+    has_gpus = not partitions or any(each.cards for each in partitions)
+    if has_gpus and gets_whole_nodes(job, picture):
+        return
+    used, hinted = (
+        [],
+        [line.line for name, _, line in loaded_modules(script) if name.lower() in ("cuda", "cudnn", "rocm")],
+    )
+    for command in script.commands:
+        if program_of(command) not in _BYSTANDERS:
+            text = " ".join(word.text for word in command)
+            if _RUNS_ON_A_GPU.search(text) and not re.search(r"[= ]cpu\b", text):
+                used.append(command[0].line)
+            elif _HINTS_AT_A_GPU.search(text):
+                hinted.append(command[0].line)
+    if picture is None:
+        for_gpus = bool(job.partitions) and all("gpu" in name.lower() for name in job.partitions)
+    else:  # on a cluster of GPU nodes alone, CPU jobs have nowhere else to go
+        only_gpus = bool(job.partitions and partitions) and all(
+            node.groups for each in partitions for node in each.nodes
+        )
+        for_gpus = only_gpus and len(picture.gpu_nodes) < len(picture.nodes)
+    step = "Add --gres=gpu:1" + ("." if has_gpus else ", and a partition that has GPUs.")
+    lines = (*(used or sorted(hinted))[:3], *job.call.lines("partition"))
+    if used:
+        message = "The script uses a GPU but asks for none, and Slurm gives none unless asked."
+        yield Fault("no-gpu-requested", NO_GPU, message, step, lines, "likely")
+    elif for_gpus:
+        message = "The job goes to a GPU partition but asks for no GPU, and Slurm gives none unless asked."
+        cause = NO_GPU if hinted and not _builds(script) else None
+        yield Fault(
+            "no-gpu-requested",
+            cause,
+            message,
+            f"{step} If it needs none, use a CPU partition.",
+            lines,
+            "likely",
+        )
+    elif hinted:
+        message = "The script seems to expect a GPU, but asks for none."
+        yield Fault("no-gpu-requested", None, message, f"{step} Building needs none.", lines, "possible")
+
+
+def _builds(script: Script) -> bool:
+    return any(
+        program_of(command) in ("nvcc", "make", "cmake", "ninja", "pip", "spack")
+        for command in script.commands
+    )

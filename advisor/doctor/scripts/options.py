@@ -1,0 +1,202 @@
+"""Reads words as Slurm's getopt does, and notes each place where it would stop."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from advisor.doctor.finding import Confidence
+from advisor.doctor.scripts import values
+from advisor.doctor.scripts.option_table import PROGRAMS, SYNONYMS, completions, long_options, short_options
+from advisor.doctor.scripts.script import SCRIPT_ERROR, Fault, Option, Word
+from advisor.doctor.scripts.spelling import clear_match, listed, near, shown
+from advisor.engine.commands import quote_option
+from inventory.wording import series
+
+_VARIABLE = re.compile(r"\$[{(A-Za-z_0-9]|`")
+_RENAMED = {"workdir": "chdir", "memory": "mem", "walltime": "time", "queue": "partition", "name": "job-name"}
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    options: tuple[Option, ...]
+    faults: tuple[Fault, ...]
+    rest: tuple[Word, ...]
+    """The program and its arguments."""
+    complete: bool
+
+
+def spelt(option: Option) -> str:
+    return option.prefix + ("" if option.value is None else quote_option(f"={option.value}")[1:])
+
+
+def read_options(program: str, words: Sequence[Word], in_directives: bool = False) -> Parsed:
+    return _Reader(program, words, in_directives).read()
+
+
+@dataclass(slots=True)
+class _Reader:
+    program: str
+    words: Sequence[Word]
+    in_directives: bool
+    index: int = 0
+    complete: bool = True
+    options: list[Option] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+
+    def read(self) -> Parsed:
+        # On a command line, nothing after an unknown option can be told from the program's arguments.
+        while (word := self._peek()) and (self.complete or self.in_directives):
+            if word.text in ("-", "--") or not word.text.startswith("-"):
+                if not self.in_directives:
+                    self.complete = not word.expands
+                    break
+                self.index += 1
+                self._stray(word)
+                continue
+            self.index += 1
+            name = word.text[1:].partition("=")[0]
+            if word.text.startswith("--"):
+                self._long(word, word.text[2:])
+            elif len(name) > 2 and name in long_options(self.program):
+                self._fault(word, "one-dash", f"-{name} needs two dashes.", f"Write --{name}.")
+                self._long(word, word.text[1:], mended=True)
+            else:
+                self._short(word)
+        return Parsed(tuple(self.options), tuple(self.faults), tuple(self.words[self.index :]), self.complete)
+
+    def _peek(self) -> Word | None:
+        return self.words[self.index] if self.index < len(self.words) else None
+
+    def _fault(self, word: Word, rule: str, message: str, step: str, sure: Confidence = "certain") -> None:
+        self.faults.append(Fault(rule, SCRIPT_ERROR, message, step, (word.line,), sure))
+
+    def _stray(self, word: Word) -> None:
+        if not (self.faults and self.faults[-1].lines == (word.line,)) and word.text != "--":
+            message = f'"{shown(word.text)}" is not an option, so sbatch refuses the script.'
+            step = "Start an option with --, quote a value that has spaces, and put # before a comment."
+            self._fault(word, "stray-word", message, step)
+
+    def _long(self, word: Word, body: str, mended: bool = False) -> None:
+        written, equals, attached = body.partition("=")
+        found = completions(self.program, written)
+        name = found[0] if len(found) == 1 else self._unknown(word, written, found)
+        if name is None:
+            self.complete = False
+            return
+        if len(found) != 1:
+            written, mended = name, True
+        kind, following = long_options(self.program)[name], self._peek()
+        if kind == "=":
+            self._valued(word, name, f"--{written}{equals or ' '}", attached if equals else None, mended)
+        elif equals and not kind:
+            self._fault(word, "needless-value", f"--{name} takes no value.", f"Write --{name} alone.")
+        elif name == "exclusive" and not equals and following and following.text in ("user", "mcs", "topo"):
+            self._fault(
+                word, "needs-equals", "--exclusive takes its value only after =.", "Join them with =."
+            )
+            self.index += 1
+            self._add(replace(word, end=following.end), name, following.text, "--exclusive=", True)
+        else:
+            self._add(word, name, attached if equals else None, f"--{written}{equals}", mended)
+
+    def _unknown(self, word: Word, written: str, found: list[str]) -> str | None:
+        if "$" in written and word.expands:
+            return None
+        if found:
+            message = f"--{written} is ambiguous: it could be {listed([f'--{x}' for x in found], 'or')}."
+            self._fault(word, "ambiguous-option", message, "Write the option's name in full.")
+            return None
+        names = long_options(self.program)
+        message = f"{self.program} has no option --{shown(written)}."
+        if others := [each for each in PROGRAMS if written in long_options(each)]:
+            self._fault(word, "unknown-option", message, f"Remove it, or give it to {series(others, 'or')}.")
+            return None
+        meant = _RENAMED.get(written) or clear_match(written, names)
+        hints = series([f"--{each}" for each in ([meant] if meant else near(written, names))], "or")
+        step = f"Did you mean {hints}?" if hints else f"See {self.program} --help."
+        if not meant:
+            step += " If a plugin at this site adds the option, all is well."
+        self._fault(word, "unknown-option", message, step, "certain" if meant else "possible")
+        return meant
+
+    def _short(self, word: Word) -> None:
+        for place, letter in enumerate(word.text[1:20], 1):
+            name = short_options(self.program).get(letter)
+            if name is None:
+                self.complete = False
+                if not word.expands:
+                    message = f"{self.program} has no option -{letter}."
+                    self._fault(word, "unknown-option", message, f"See {self.program} --help.")
+                return
+            kind, rest = long_options(self.program)[name], word.text[place + 1 :]
+            # In `-vN2` the second option is rewritten as a word of its own.
+            part, dash = (replace(word, start=word.start + place), " -") if place > 1 else (word, "-")
+            if kind == "=":
+                self._valued(part, name, dash + letter + ("" if rest else " "), rest or None, False)
+                return
+            self._add(part, name, rest if kind and rest else None, dash + letter, False)
+            if kind:
+                return
+
+    def _valued(self, word: Word, name: str, prefix: str, value: str | None, mended: bool) -> None:
+        following = self._peek()
+        is_option = following and following.text.startswith("--") and not following.expands
+        if value is None and (not following or (is_option and name != "wrap")):
+            self._fault(word, "missing-value", f"--{name} has no value.", "Give it one, or remove it.")
+            return
+        if value is None:
+            word, value = self._joined(word)
+        gap = (
+            value in ("", "=")
+            and (after := self._peek())
+            and after.line == word.line
+            and not after.text.startswith("-")
+            and (self.in_directives or value == "=" or not values.accepts(name, value))
+        )
+        if gap or (value.startswith("=") and not prefix.endswith("=")):
+            word, value = self._joined(word) if gap else (word, value.lstrip("="))
+            long = prefix.startswith("--")
+            message = "Slurm takes no space beside =." if long else "A one-letter option takes no =."
+            prefix, mended = prefix.rstrip(" =") + ("=" if long else " "), True
+            self._fault(
+                word, "misplaced-equals", message, f"Write {prefix.strip(' ' if long else '')}{shown(value)}."
+            )
+        self._checked(word, name, value, prefix, mended)
+
+    def _joined(self, word: Word) -> tuple[Word, str]:
+        following = self.words[self.index]
+        self.index += 1
+        return replace(word, end=following.end, expands=following.expands), following.text
+
+    def _checked(self, word: Word, name: str, value: str, prefix: str, mended: bool) -> None:
+        name = SYNONYMS.get(name, name)
+        if word.expands or values.is_too_long(value):
+            self._add(word, name, value, prefix, False, known=False)
+        elif self.in_directives and _VARIABLE.search(value):
+            self._variable(word, name)
+            self._add(word, name, value, prefix, mended, known=False)
+        elif values.accepts(name, value):
+            self._add(word, name, value, prefix, mended)
+        else:
+            meant = values.repaired(name, value)
+            message = f'Slurm cannot read "{shown(value)}": --{name} takes {values.wanted(name)}.'
+            step = f"Write {prefix.lstrip()}{shown(meant)}." if meant else "Write the value in that form."
+            # Newer releases may read the TRES spelling, gpu=1.
+            self._fault(word, "bad-value", message, step, "possible" if value[:4] == "gpu=" else "certain")
+            self._add(word, name, meant or value, prefix, mended or bool(meant), known=bool(meant))
+
+    def _variable(self, word: Word, name: str) -> None:
+        is_file = name in ("output", "error", "input")
+        message = f"No shell reads #SBATCH lines, so --{name} gets the variable's name and not its value."
+        step = (
+            "Use Slurm's patterns: %j for the job, %x for its name, %u for the user, %a for the array task."
+            if is_file
+            else f"Write the value itself, or pass it when you submit: sbatch --{name}=... job.sh"
+        )
+        cause = None if name in ("job-name", "comment", "export", "wrap", "mail-user") else SCRIPT_ERROR
+        self.faults.append(Fault("variable-in-directive", cause, message, step, (word.line,)))
+
+    def _add(
+        self, word: Word, name: str, value: str | None, prefix: str, mended: bool, known: bool = True
+    ) -> None:
+        self.options.append(Option(name, value, prefix, word.start, word.end, word.line, mended, known))

@@ -1,0 +1,86 @@
+"""Splits text into words: a directive as sbatch does, and commands much as a shell does."""
+
+import re
+from dataclasses import dataclass
+
+from advisor.doctor.scripts.script import Command, Word
+
+# Closing quotes and brackets are optional throughout, so that no text is scanned twice.
+_DIRECTIVE_WORD = re.compile(r"""(?:[^\s"'#\\]++|\\\S?|"(?:[^"\\]|\\.?)*+"?|'[^']*+'?)++|#.*""", re.ASCII)
+_QUOTED = re.compile(r"""\\(.?)|"((?:[^"\\]|\\.?)*+)("?)|'([^']*+)('?)""", re.DOTALL)
+_SHELL_TOKEN = re.compile(
+    r"""
+    (?P<skip>[ \t\r]++|\\\n|\#[^\n]*+)
+    | <<-?[ \t]*+["'\\]?(?P<heredoc>[A-Za-z_][\w.-]*+)["']?
+    | (?P<redirect>[0-9]?(?:<<<|[<>]&|&?>>?|<))
+    | \(\((?:[^()]++|\([^()]*+\)?)*+\)?\)?
+    | (?P<separator>[\n;&|()])
+    | (?P<word>(?:
+        [^ \t\r\n;&|()<>"'`$\\]++ | \\.? | "(?:[^"\\]++|\\.?)*+"? | '[^']*+'? | `[^`]*+`?
+        | \$\((?:[^()]++|\((?:[^()]++|\([^()]*+\)?)*+\)?)*+\)? | \$\{[^}]*+\}? | \$
+      )++)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_LEADS_A_COMMAND = re.compile(r"then|do|else|elif|if|while|until|time|exec|nohup|eval|[!{]|\w+=.*", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Shell:
+    commands: tuple[Command, ...]
+    quoted_lines: frozenset[int]
+    """Lines inside a here-document or a string. They may belong to another script."""
+
+
+def unquote(raw: str) -> str:
+    return _QUOTED.sub(lambda found: (found[1] or "").strip("\n") or found[2] or found[4] or "", raw)
+
+
+def has_open_quote(raw: str) -> bool:
+    return any(found[3] == "" or found[5] == "" for found in _QUOTED.finditer(raw))
+
+
+def directive_words(text: str, start: int, end: int, line: int) -> list[Word]:
+    """A `#` starts a comment even inside a word, and nothing is expanded."""
+    return [
+        Word(unquote(found[0]), found.start(), found.end(), line)
+        for found in _DIRECTIVE_WORD.finditer(text, start, end)
+        if found[0][0] != "#" and found[0] != "\\"
+    ]
+
+
+def read_shell(text: str) -> Shell:
+    commands: list[Command] = []
+    words: list[Word] = []
+    heredocs: list[str] = []
+    quoted: set[int] = set()
+    position, line, redirected = 0, 1, False
+    while token := _SHELL_TOKEN.match(text, position):
+        raw, position = token[0], token.end()
+        if token["word"]:
+            if not redirected and (words or not _LEADS_A_COMMAND.fullmatch(raw)):
+                words.append(Word(unquote(raw), token.start(), position, line, "$" in raw or "`" in raw))
+            quoted.update(range(line + 1, line + 1 + raw.count("\n")))
+        elif token["heredoc"]:
+            heredocs.append(token["heredoc"])
+        elif token["separator"] and words:
+            commands.append(tuple(words))
+            words = []
+        if not token["skip"]:
+            redirected = bool(token["redirect"])
+        line += raw.count("\n")
+        if raw == "\n":
+            for delimiter in heredocs:
+                while position < len(text):
+                    end = text.find("\n", position) + 1 or len(text)
+                    body, position = text[position:end], end
+                    quoted.add(line)
+                    line += 1
+                    if body.strip() == delimiter:
+                        break
+            heredocs = []
+    return Shell((*commands, tuple(words)) if words else tuple(commands), frozenset(quoted))
+
+
+def program_of(command: Command) -> str:
+    return command[0].text.rpartition("/")[2]
