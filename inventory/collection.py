@@ -9,6 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from inventory.discovery import discover
+from inventory.history import upkeep
 from inventory.lease import LeaseTaken, lease
 from inventory.models import Cluster, Collection, StoredSnapshot
 from inventory.models.cluster import validate_cluster_name
@@ -29,6 +30,17 @@ def ensure_cluster(name: str, source: str) -> Cluster:
 
 def collect(cluster: Cluster, read: Callable[[], Snapshot], wait: bool = True) -> Snapshot:
     """Store a new reading. On SlurmError the last good one stays, marked stale."""
+    try:
+        snapshot = _store_reading(cluster, read, wait)
+    except SlurmError:
+        upkeep.expire_old(cluster)  # agents go on reporting while Slurm is down
+        raise
+    upkeep.record_sample(cluster)
+    upkeep.expire_old(cluster)
+    return snapshot
+
+
+def _store_reading(cluster: Cluster, read: Callable[[], Snapshot], wait: bool) -> Snapshot:
     with lease(cluster, wait) as held:
         started = timezone.now()
         try:

@@ -1,0 +1,55 @@
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from inventory.picture.counts import Counts
+
+
+class Tally(NamedTuple):
+    """Sums over the time that was observed: four in seconds, and the rest in GPU-seconds."""
+
+    seconds: int = 0
+    seconds_any_free: int = 0
+    seconds_queue_seen: int = 0
+    seconds_any_waiting: int = 0
+    total: int = 0
+    free: int = 0
+    free_public: int = 0
+    allocated: int = 0
+    stranded: int = 0
+    unavailable: int = 0
+    waiting: int = 0
+
+    def times(self, factor: int) -> "Tally":
+        return Tally(*[value * factor for value in self])
+
+    def mean(self, name: str) -> float | None:
+        """A number of GPUs, or None where nothing was observed."""
+        seconds = self.seconds_queue_seen if name == "waiting" else self.seconds
+        return getattr(self, name) / seconds if seconds else None
+
+    @property
+    def share_any_free(self) -> float | None:
+        return self.seconds_any_free / self.seconds if self.seconds else None
+
+
+NOTHING = Tally()
+
+
+def one_second_of(counts: Counts, waiting_gpus: int | None) -> Tally:
+    return Tally(
+        seconds=1,
+        seconds_any_free=int(counts.free_public > 0),
+        seconds_queue_seen=int(waiting_gpus is not None),
+        seconds_any_waiting=int(bool(waiting_gpus)),
+        total=counts.total,
+        free=counts.free,
+        free_public=counts.free_public,
+        allocated=counts.allocated,
+        stranded=counts.stranded,
+        unavailable=counts.unavailable,
+        waiting=waiting_gpus or 0,
+    )
+
+
+def add_up(tallies: Iterable[Tally]) -> Tally:
+    return Tally(*map(sum, zip(*tallies, strict=True)))
