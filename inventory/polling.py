@@ -9,6 +9,7 @@ from django.db import close_old_connections
 
 from inventory.collection import collect, ensure_cluster
 from inventory.demo import replay
+from inventory.history.demo import invent_history
 from inventory.lease import LeaseTaken
 from inventory.models import Cluster, Collection
 from inventory.slurm.errors import SlurmError
@@ -42,6 +43,8 @@ def poll(name: str) -> None:
     """Collect unless someone else is at it."""
     with suppress(LeaseTaken, Cluster.DoesNotExist):
         cluster = Cluster.objects.select_related("collection").get(name=name)
+        if cluster.collection.source == Source.DEMO:
+            invent_history(cluster)
         try:
             collect(cluster, lambda: read_live(cluster), wait=False)
         except SlurmError as error:

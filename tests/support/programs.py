@@ -27,6 +27,7 @@ DEBIAN_PACKAGES = {
     "munged": "munge",
     "pg_isready": "postgresql",
     "postgres": "postgresql",
+    "promtool": "prometheus",
     "setpriv": "util-linux",
 }
 

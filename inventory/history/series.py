@@ -1,0 +1,85 @@
+"""A card's history in even steps, as the charts and the API show it."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import F
+
+from inventory.history import periods
+from inventory.history.periods import DAY, FIVE_MINUTES, HOUR
+from inventory.history.tally import NOTHING, Tally, add_up
+
+USUAL_WEEKS = 4
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
+@dataclass(frozen=True)
+class Span:
+    name: str
+    label: str
+    seconds: int
+    step: int
+
+    @property
+    def steps(self) -> int:
+        return self.seconds // self.step
+
+
+SPANS = {
+    span.name: span
+    for span in (
+        Span("day", "24 hours", DAY, FIVE_MINUTES),
+        Span("week", "7 days", 7 * DAY, HOUR),
+        Span("month", "30 days", 30 * DAY, 3 * HOUR),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Series:
+    span: Span
+    start: int
+    now: int
+    tallies: list[Tally]
+    """One for each step. The last step is still under way."""
+
+    @cached_property
+    def whole(self) -> Tally:
+        return add_up(self.tallies)
+
+    @property
+    def coverage(self) -> float:
+        return min(self.whole.seconds / (self.now - self.start), 1)
+
+    def start_of(self, step: int) -> int:
+        return self.start + step * self.span.step
+
+
+def load_series(cluster_id: int, span: Span, cards: list[str]) -> dict[str, Series]:
+    now = int(time.time())
+    end = periods.period_start(now, span.step) + span.step
+    start = end - span.seconds
+    rows = (
+        periods.between(cluster_id, min(span.step, HOUR), start, end)
+        .filter(card__in=cards)
+        .annotate(step=(F("start") - start) / span.step)
+        .values_list("card", "step")
+        .annotate(*periods.SUMS)
+    )
+    tallies = {card: [NOTHING] * span.steps for card in cards}
+    for card, step, *sums in rows:
+        tallies[card][step] = Tally(*sums)
+    return {card: Series(span, start, now, each) for card, each in tallies.items()}
+
+
+def load_usual_week(cluster_id: int, card: str) -> list[list[Tally]]:
+    """The last weeks laid over one another: seven days from Monday, of 24 hours on the portal's clock."""
+    now = int(time.time())
+    rows = periods.between(cluster_id, HOUR, now - USUAL_WEEKS * 7 * DAY, now + 1).filter(card=card)
+    hours: defaultdict[tuple[int, int], list[Tally]] = defaultdict(list)
+    for start, *sums in rows.values_list("start", *Tally._fields):
+        local = periods.local_time(start)
+        hours[local.weekday(), local.hour].append(Tally(*sums))
+    return [[add_up(hours[day, hour]) for hour in range(24)] for day in range(7)]
