@@ -61,7 +61,8 @@ _CARD_CAPABILITY = (
     _probe("current capability", r"current capability:? CC"),
     _probe("ptxas does not support", r"does not support \w\w CC"),
     _probe(
-        "compute capability|compute cap", r"(?:,|\(|with|^)\s*compute cap(?:ability|\.):? CC(?! or|\+| and)"
+        "compute capability|compute cap",
+        r"(?:,|\(|with|\n|^)\s{0,9}+compute cap(?:ability|\.):? CC(?! or|\+| and)",
     ),
     _probe("major", r"major(?::|=)\s?(?P<major>[1-9]\d?),? minor(?::|=)\s?(?P<minor>\d)"),
 )
@@ -72,6 +73,7 @@ _GPU_TOTAL = (
     _probe("totalmemory|device limit", r"(?:totalMemory|device limit)\s*+: SIZE"),
     _probe("free memory on device", r"on device \S{0,9}\s?\([\d.]++/SIZE"),
     _probe("total memory & free", r"total memory:? SIZE", "B"),
+    _probe("bytes total", r"free, SIZE total"),
     _probe("default", r"MiB / SIZE \|"),
 )
 _GPU_WANTED = (
@@ -87,7 +89,8 @@ _GPU_FREE = (
     _probe("already allocated", r"SIZE free\b"),
     _probe("device memory available", r"memory available[^:\n]{0,40}\(MB\): SIZE", "M"),
     _probe("freememory", r"freeMemory: SIZE"),
-    _probe("free memory|gpu memory|device memory & gpu|device|cuda", r"\bfree(?: \w+){0,2}\s?[:=]\s?SIZE"),
+    _probe("bytes free", r"SIZE free,"),
+    _probe("free & gpu|device|cuda", r"\bfree(?: \w+){0,2}\s?[:=]\s?SIZE"),
     _probe("free & gpu|device|cuda", r"SIZE free\b"),
 )
 _RAM_LIMIT = (

@@ -10,6 +10,7 @@ from advisor.doctor.logs.scanner import Scanner, Span, scan
 from advisor.doctor.logs.source_code import is_source
 
 MAX_EVIDENCE = 320
+_WRAPPED = 200
 _REACH = 400
 """How much of a very long line is read on each side of a hit."""
 
@@ -42,11 +43,11 @@ class Log:
         return any(True for phrase in phrases for _ in self._with(phrase))
 
     def search(self, trigger: Phrase, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
-        """Matches of a pattern near the trigger. They may run on into the next line, if it was wrapped."""
+        """Matches of a pattern near the trigger. They may cross into the next or last line, if wrapped."""
         for line in self.lines([trigger]):
             end = line.start + len(line.text)
-            for match in pattern.finditer(self.text, line.start, end + _REACH // 2):
-                if match.start() < end:
+            for match in pattern.finditer(self.text, max(0, line.start - _WRAPPED), end + _WRAPPED):
+                if match.start() < end and match.end() > line.start:
                     yield match
 
     def evidence(self, position: int) -> Evidence:

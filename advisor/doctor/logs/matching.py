@@ -1,13 +1,18 @@
 """Which rules a log meets, and which of them tells the root cause."""
 
+import re
 from dataclasses import dataclass
+from functools import cache
 from typing import get_args
 
 from advisor.doctor.finding import Finding
 from advisor.doctor.logs.log import Line, Log
-from advisor.doctor.logs.rules import Kind, Rule, all_rules
+from advisor.doctor.logs.phrases import Phrase, parse_phrase
+from advisor.doctor.logs.rules import Kind, Rule, all_rules, groups
 
 _QUOTED = 3
+_PROGRESS = ("@finished", "epoch|step|iter|iteration|loss & loss #|epoch # #|it s|s it")
+_EXCEPTION = re.compile(r"[a-z](?:Error|Exception)\b|what\(\)")
 _NO_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
@@ -34,7 +39,8 @@ def as_finding(match: Match, log: Log) -> Finding:
     distinct: dict[bytes, Line] = {}
     for line in match.lines:
         distinct.setdefault(line.words.translate(_NO_DIGITS), line)
-    evidence = tuple(log.evidence(line.hit) for line in list(distinct.values())[:_QUOTED])
+    quoted = [log.evidence(line.hit) for line in list(distinct.values())[:_QUOTED]]
+    evidence = tuple({item.line: item for item in quoted}.values())  # a huge line is read in pieces
     rule = match.rule
     return Finding(rule.name, rule.cause, rule.message, rule.next_step, evidence, rule.confidence)
 
@@ -45,17 +51,32 @@ def _match(rule: Rule, log: Log, asked_for_gpu: bool | None) -> Match | None:
     lines = log.lines(rule.phrases)
     if not lines or (rule.needs and not log.has(rule.needs)) or log.has(rule.not_with):
         return None
+    if rule.survivable and _went_on(log, lines[-1]):
+        return None
     return Match(rule, tuple(lines))
+
+
+def _went_on(log: Log, last: Line) -> bool:
+    # Buffered output often lands after a traceback, so progress says nothing about an exception.
+    if _EXCEPTION.search(last.text):
+        return False
+    return any(line.start > last.start for line in log.lines(progress_phrases()))
+
+
+@cache
+def progress_phrases() -> tuple[Phrase, ...]:
+    return tuple(parse_phrase(source, groups()) for source in _PROGRESS)
 
 
 def _without(match: Match, starts: set[int]) -> Match:
     return Match(match.rule, tuple(line for line in match.lines if line.start not in starts))
 
 
-def _rank(match: Match) -> tuple[int, int, bool]:
+def _rank(match: Match) -> tuple[int, int, bool, bool]:
     # On one line, a rule that needed more of the log knows more.
     rule = match.rule
-    return get_args(Kind).index(rule.kind), match.lines[0].start, not (rule.needs or rule.only_without_gpu)
+    informed = bool(rule.needs) or rule.only_without_gpu
+    return get_args(Kind).index(rule.kind), match.lines[0].start, not informed, rule.confidence != "certain"
 
 
 def _drop_repeats(ranked: list[Match]) -> list[Match]:

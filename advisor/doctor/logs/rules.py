@@ -30,6 +30,7 @@ class _Entry(msgspec.Struct, forbid_unknown_fields=True):
     needs: list[str] = []
     not_with: list[str] = []
     min_capability: str = ""
+    survivable: bool = False
     only_without_gpu: bool = False
 
 
@@ -52,6 +53,7 @@ class Rule:
     next_step: str
     examples: tuple[str, ...]
     min_capability: str
+    survivable: bool
     only_without_gpu: bool
 
 
@@ -95,6 +97,7 @@ def _rules(file: _File) -> Iterator[Rule]:
             next_step=_unfolded(entry.next_step or file.next_step),
             examples=tuple(entry.examples),
             min_capability=entry.min_capability,
+            survivable=entry.survivable,
             only_without_gpu=entry.only_without_gpu,
         )
 

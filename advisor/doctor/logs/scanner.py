@@ -11,8 +11,8 @@ _T = TypeVar("_T")
 _Trie = dict[bytes, "_Trie"]
 
 _END = b""
-_SPECIAL = {b" ": b" {1,80}+", b"*": b"[^ ]{0,40}+"}
-_KEPT = 12
+_GAP = b" {1,80}+"
+_KEPT = 6
 """Of one trigger's hits, this many are read from the start, from the end, and spread between."""
 
 
@@ -38,8 +38,10 @@ def build_scanner(triggers: Iterable[bytes]) -> Scanner:
 
 def _branches(node: _Trie) -> bytes:
     # The gap is bounded so that a trigger cannot span pages of punctuation; the longest trigger wins.
-    keys = sorted(filter(None, node), reverse=True)
-    options = [_SPECIAL.get(key, key) + _branches(node[key]) for key in keys]
+    keys = [key for key in node if key not in (_END, b"*")]
+    options = [(_GAP if key == b" " else key) + _branches(node[key]) for key in keys]
+    if b"*" in node:
+        options.append(b"[^ ]?")  # one letter tells a longer word from the stem; more would multiply the hits
     if _END in node:
         options.append(b"(?= )")
     return options[0] if len(options) == 1 else b"(?:" + b"|".join(options) + b")"

@@ -13,6 +13,8 @@ _NAMES = {"torch": "pytorch", "ompi": "openmpi", "cudatoolkit": "cuda"}
 _MATCHES_READ = 50
 _VERSIONS_KEPT = 4
 
+# Messages name versions that are not the one in use: "added since PyTorch 2.4".
+_REQUIREMENT = re.compile(rb"\b(?:since|before|after|until|requires?|needs?|least|in|to) $")
 _VERSION = rb"(\d{1,4}+(?:\.\d{1,4}+){1,3}+(?:\+(?:cu\d{2,3}+|cpu|rocm[\d.]{1,7}\d))?|20\d\d(?![\w:-]))"
 _BETWEEN = (
     rb"(?:[-_]gpu)?+(?:\.__version__| (?:llm engine|api server))?+"
@@ -53,6 +55,8 @@ def mentions_of(name: str, log: Log) -> tuple[Mention, ...]:
     first_seen: dict[str, int] = {}
     for pattern in patterns:
         for match in islice(pattern.finditer(log.lower), _MATCHES_READ):
+            if _REQUIREMENT.search(log.lower, max(0, match.start() - 20), match.start()):
+                continue
             first_seen.setdefault(b".".join(match.groups()).decode(), match.start())
     found = list(first_seen.items())[:_VERSIONS_KEPT]
     return tuple(Mention(key, version, log.evidence(position)) for version, position in found)

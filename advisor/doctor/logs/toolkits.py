@@ -1,4 +1,4 @@
-"""Sets the CUDA toolkit of a build against the card, which no single line of a log does."""
+"""Sets the card's free memory and generation against the build, which no single line of a log does."""
 
 import re
 from dataclasses import replace
@@ -33,6 +33,10 @@ def weigh(findings: list[Finding], facts: LogFacts, log: Log) -> list[Finding]:
         # The memory findings go altogether, so that nothing advises a larger card.
         others = [finding for finding in rest if finding.cause != "gpu-memory"]
         return [_old_build(cuda, needed, _in_order(*first.evidence, *readings, cuda.evidence)), *others]
+    if first.rule == "gpu-library-could-not-start":
+        return [_library_mismatch(_in_order(*first.evidence, *readings)), *rest]
+    if facts.gpu_wanted_mib is not None:
+        return [_room_to_spare(first, _in_order(*first.evidence, *readings)), *rest]
     return findings
 
 
@@ -67,6 +71,29 @@ def _old_build(cuda: Mention, needed: str, evidence: tuple[Evidence, ...]) -> Fi
         next_step=f"Use a card that CUDA {cuda.version} supports, or a build for CUDA {needed} or later.",
         evidence=evidence,
         confidence="likely",
+    )
+
+
+def _library_mismatch(evidence: tuple[Evidence, ...]) -> Finding:
+    return Finding(
+        rule="gpu-library-failed-on-a-free-card",
+        cause="library-missing",
+        message="cuBLAS or cuDNN could not start although most of the card is free. Suspect its version.",
+        next_step="Use the cuDNN and CUDA that the program was built for; check LD_LIBRARY_PATH.",
+        evidence=evidence,
+        confidence="likely",
+    )
+
+
+def _room_to_spare(finding: Finding, evidence: tuple[Evidence, ...]) -> Finding:
+    return replace(
+        finding,
+        rule="out-of-memory-with-room-to-spare",
+        message="An allocation failed although the card had room for it. A larger card is unlikely to help.",
+        next_step="Check that the build supports this card, that no other process shares it, and that "
+        "`ulimit -v` is unlimited in the job.",
+        evidence=evidence,
+        confidence="possible",
     )
 
 
