@@ -52,14 +52,19 @@ def draw(series: Series) -> Chart:
     def means(name: str) -> Values:
         return [tally.mean(name) for tally in series.tallies]
 
-    total, free = means("total"), means("free")
+    total, free, public = means("total"), means("free"), means("free_public")
     with_stranded = _stacked(free, means("stranded"))
     levels = {
-        "free": means("free_public"),
-        "restricted": free,
-        "stranded": with_stranded,
         "allocated": _stacked(with_stranded, means("allocated")),
+        "stranded": with_stranded,
+        "restricted": free,
+        "free": public,
     }
+    # Stripes that are wholly covered would still show as a fringe.
+    if with_stranded == free:
+        del levels["stranded"]
+    if free == public:
+        del levels["restricted"]
     waiting = means("waiting")
     return Chart(
         steps=series.span.steps,
@@ -79,7 +84,7 @@ def _stacked(below: Values, values: Values) -> Values:
 
 
 def _plot(levels: dict[str, Values], outline: Values, most_ticks: int) -> Plot:
-    """Every area reaches down to the axis, so they are painted from the highest to the lowest."""
+    """Every area reaches down to the axis, so the levels must come highest first."""
     highest = max(filter(None, outline), default=1)
     step = next(step for step in _round_numbers() if highest <= step * most_ticks)
     top = step * math.ceil(highest / step)

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
+from typing import Any
 
-from django.db.models import DurationField, ExpressionWrapper, Q, Sum, Value
+from django.db.models import FloatField, Func, Q, Sum
 from django.db.models.functions import Greatest, Least
 
+from inventory.history.periods import HOUR
 from inventory.measurements.models import JobUsage
 from inventory.picture.curated import UNIDENTIFIED, CardFacts
 
@@ -24,11 +26,21 @@ class Waste:
     oversized: float | None = None
 
 
+class _Epoch(Func):
+    """Seconds since the epoch. On SQLite, Django would subtract times in Python, row by row."""
+
+    template = "CAST(EXTRACT(EPOCH FROM %(expressions)s) AS double precision)"
+    output_field = FloatField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        return self.as_sql(
+            compiler, connection, template="((julianday(%(expressions)s) - 2440587.5) * 86400)"
+        )
+
+
 def load_waste(cluster_id: int, cards: Sequence[CardFacts], start: int, end: int) -> dict[str, Waste]:
     since, until = (datetime.fromtimestamp(each, UTC) for each in (start, end))
-    held = ExpressionWrapper(
-        Least("last_seen", Value(until)) - Greatest("first_seen", Value(since)), DurationField()
-    )
+    held = Least(_Epoch("last_seen"), float(end)) - Greatest(_Epoch("first_seen"), float(start))
     idle = Q(mean_utilisation__lt=IDLE_PERCENT)
     rows = (
         JobUsage.objects.filter(cluster=cluster_id, last_seen__gt=since, first_seen__lt=until)
@@ -54,8 +66,8 @@ def load_waste(cluster_id: int, cards: Sequence[CardFacts], start: int, end: int
     return dict(found)
 
 
-def _plus(gpu_hours: float | None, gpus: int, time: timedelta | None) -> float:
-    return (gpu_hours or 0) + gpus * ((time or timedelta()) / timedelta(hours=1))
+def _plus(gpu_hours: float | None, gpus: int, seconds: float | None) -> float:
+    return (gpu_hours or 0) + gpus * (seconds or 0) / HOUR
 
 
 def _fits_a_smaller_card(cards: Sequence[CardFacts]) -> Q:

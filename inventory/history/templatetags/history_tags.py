@@ -1,4 +1,3 @@
-import math
 from typing import Any
 
 from django import template
@@ -10,7 +9,6 @@ from inventory.history.tally import Tally
 
 register = template.Library()
 _DASH = "\N{EN DASH}"
-_SHADES = 4
 
 
 @register.simple_tag
@@ -36,8 +34,3 @@ def percent(share: float | None) -> str:
     if share is None:
         return _DASH
     return "<1%" if 0 < share < 0.01 else "99%" if 0.99 < share < 1 else f"{share:,.0%}"
-
-
-@register.filter
-def shade(share: float) -> int:
-    return math.ceil(share * _SHADES)
