@@ -30,7 +30,7 @@ lint: .venv/.dev
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command 'make lock'
 
 lock:
-	$(COMPILE) pyproject.toml --extra postgres -o requirements.txt
+	$(COMPILE) pyproject.toml --extra postgres --extra oidc -o requirements.txt
 	$(COMPILE) pyproject.toml --all-extras -c requirements.txt -o requirements-dev.txt
 
 schema: .venv/.dev
