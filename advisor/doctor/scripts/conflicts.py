@@ -69,5 +69,5 @@ def contradictions(request: Request) -> Iterator[Fault]:
         )
         yield fault(message, "Remove --ntasks, or make the three agree.", *TASK_OPTIONS, "nodes")
     if 0 < request.tasks < request.min_nodes:
-        message = f"Each node needs a task, so Slurm gives {plural(request.tasks, 'node')}, not {request.min_nodes}."
+        message = f"With so few tasks Slurm gives only {plural(request.tasks, 'node')}."
         yield fault(message, "Use --ntasks-per-node in place of --ntasks.", "ntasks", "nodes", cause=None)

@@ -28,8 +28,8 @@ def find_directives(text: str, quoted_lines: frozenset[int]) -> Header:
     for number, line in enumerate(text.split("\n"), 1):
         end = start + len(line)
         if number in quoted_lines:
-            pass
-        elif line.startswith("#SBATCH"):
+            line = ""
+        if line.startswith("#SBATCH"):
             words = directive_words(text, start + len("#SBATCH"), end, number)
             (header.late if header.first_command_line else header.words).extend(words)
             if (
@@ -44,7 +44,7 @@ def find_directives(text: str, quoted_lines: frozenset[int]) -> Header:
         elif line.startswith("#!") and not (
             header.shebang_line or (header.words and header.first_command_line)
         ):
-            header.shebang_line = header.shebang_line or number
+            header.shebang_line = number
         elif line.strip(" \t\r\f\v")[:1] not in ("", "#"):
             header.first_command_line = header.first_command_line or number
             if line.split()[:1] == ["exit"] and line[0] == "e":

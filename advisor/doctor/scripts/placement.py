@@ -10,7 +10,10 @@ from advisor.doctor.scripts.request import Gpus, Request
 from advisor.doctor.scripts.script import UNSATISFIABLE, Fault
 from advisor.doctor.scripts.spelling import listed, shown
 from advisor.doctor.scripts.values import CPU_OPTIONS, GPU_OPTIONS, MEMORY_OPTIONS, TASK_OPTIONS
-from inventory.picture.curated import CardFacts
+from advisor.engine.limits import max_mem_per_cpu
+from advisor.engine.pools import Pool
+from advisor.engine.selector import Selector
+from inventory.picture.curated import CardFacts, SiteRule
 from inventory.picture.parts import NodeView, PartitionView, Picture
 from inventory.picture.reach import matching_groups
 from inventory.slurm.constraint import satisfies
@@ -27,7 +30,7 @@ class Placement:
     fault: Fault | None = None
 
 
-class Test(NamedTuple):
+class Demand(NamedTuple):
     rule: str
     wanted: str
     amount: int
@@ -46,6 +49,11 @@ def partitions_of(request: Request, picture: Picture) -> list[PartitionView]:
     return [each for each in every if each.reading.default and not unsure] or every
 
 
+def bare_pool(partition: PartitionView, rule: SiteRule) -> Pool:
+    """Enough of a pool to ask the engine for a partition's limits."""
+    return Pool((), partition, rule, Selector(), False, ())
+
+
 def gpus_of(node: NodeView, gres_type: str) -> int:
     return sum(group.counts.total for group in matching_groups(node, gres_type))
 
@@ -61,18 +69,19 @@ def gpu_phrase(gres_type: str, count: int) -> str:
 
 
 def place(request: Request, partition: PartitionView, picture: Picture) -> Placement:
-    where = f"partition {partition.name}" + (
-        "" if request.call.has("partition") else ", the default," if partition.reading.default else ""
-    )
+    by_default = partition.reading.default and not request.call.has("partition")
+    where = f"{'the default ' if by_default else ''}partition {partition.name}"
     least = request.fewest_nodes
     nodes = [node for node in partition.nodes if node.name not in request.excluded]
 
     def refusal(rule: str, message: str, *options: str) -> Placement:
         lines = request.call.lines(*options) or (request.call.line,)
-        return Placement((), least, Fault(rule, UNSATISFIABLE, message, "Ask for less.", lines))
+        return Placement(
+            (), least, Fault(rule, UNSATISFIABLE, message, "Ask for what a node there has.", lines)
+        )
 
     if outside := sorted(request.required - {node.name for node in nodes}):
-        message = f"--nodelist names {listed(outside)}, which the job cannot have in {where.rstrip(',')}."
+        message = f"--nodelist names {listed(outside)}, which the job cannot have in {where}."
         return refusal("node-outside-partition", message, "nodelist", "exclude", "partition")
     if len(request.required) >= least and (request.max_nodes or not request.tasks):
         nodes = [node for node in nodes if node.name in request.required]
@@ -80,33 +89,33 @@ def place(request: Request, partition: PartitionView, picture: Picture) -> Place
     if len(nodes) < least:
         message = f"You ask for {plural(least, 'node')}, and {where} has {len(nodes)} for this job."
         return refusal("too-many-nodes", message, "nodes", "exclude", "partition")
-    met: list[Test] = []
-    for test in _tests(request, partition, picture):
-        able = [node for node in nodes if test.measure(node) >= test.amount]
+    met: list[Demand] = []
+    for demand in _of_each_node(request, partition, picture):
+        able = [node for node in nodes if demand.measure(node) >= demand.amount]
         if len(able) < least:
             narrowed = f" with {' and '.join(each.wanted for each in met)}" if met else ""
             few = f"Only {plural(len(able), 'node')}" if able else "No node"
-            message = f"{few} in {where}{narrowed} {'have' if len(able) > 1 else 'has'} {test.wanted}"
+            message = f"{few} in {where}{narrowed} {'have' if len(able) > 1 else 'has'} {demand.wanted}"
             if able:
                 message += f"; you ask for {least}"
-            elif test.show and (most := max(map(test.measure, nodes))):
-                message += f"; the most is {test.show(most)}"
-            options = (*test.options, *(name for each in met for name in each.options))
-            return refusal(test.rule, f"{message}.{test.note}", *options)
+            elif demand.show and (most := max(map(demand.measure, nodes))):
+                message += f"; the most is {demand.show(most)}"
+            options = (*demand.options, *(name for each in met for name in each.options))
+            return refusal(demand.rule, f"{message}.{demand.note}", *options)
         if len(able) < len(nodes):
-            met.append(test)
+            met.append(demand)
         nodes = able
     # What is counted for the whole job may be spread over as many nodes as it allows.
     most_nodes = _most_nodes(request)
-    for test in _totals(request):
-        amounts = sorted(map(test.measure, nodes), reverse=True)[:most_nodes]
-        if sum(amounts) < test.amount:
+    for demand in _in_all(request):
+        amounts = sorted(map(demand.measure, nodes), reverse=True)[:most_nodes]
+        if sum(amounts) < demand.amount:
             message = (
-                f"You ask for {test.wanted} in all, and {plural(len(amounts), 'suitable node')} "
+                f"You ask for {demand.wanted} in all, and {plural(len(amounts), 'suitable node')} "
                 f"in {where} can take at most {sum(amounts):,}."
             )
-            return refusal(test.rule, message, *test.options, "nodes")
-        missing, count = test.amount, 0
+            return refusal(demand.rule, message, *demand.options, "nodes")
+        missing, count = demand.amount, 0
         while missing > 0:
             missing, count = missing - amounts[count], count + 1
         least = max(least, count)
@@ -129,7 +138,7 @@ def _memory(node: NodeView) -> int:
     return _PLENTY if node.usable_mib is None else node.usable_mib
 
 
-def _tests(request: Request, partition: PartitionView, picture: Picture) -> Iterator[Test]:
+def _of_each_node(request: Request, partition: PartitionView, picture: Picture) -> Iterator[Demand]:
     """What every node of the job must have."""
     alone = _most_nodes(request) == 1
     tasks = request.tasks_on(1) if alone or not request.tasks else 1
@@ -144,15 +153,17 @@ def _tests(request: Request, partition: PartitionView, picture: Picture) -> Iter
         for each in request.gpu_types
     }
     for gres_type, count in gpus.items():
-        yield _gpu_test("too-many-gpus", gres_type, count)
+        yield _gpu_demand("too-many-gpus", gres_type, count)
     if constraint := request.call.value("constraint"):
         meets = cache(lambda features: satisfies(constraint, features))
         wanted = f"the features {shown(constraint)}"
-        yield Test("constraint-unmet", wanted, 1, lambda node: meets(node.reading.features), ("constraint",))
+        yield Demand(
+            "constraint-unmet", wanted, 1, lambda node: meets(node.reading.features), ("constraint",)
+        )
     all_gpus = max(gpus.values(), default=0) if "" in gpus else sum(gpus.values())
     by_task = (1 if request.call.has("overcommit") else tasks) * (request.cpus_per_task or 1)
     cpus = max(by_task, request.cpus_per_gpu * all_gpus)
-    yield Test(
+    yield Demand(
         "too-many-cpus",
         plural(cpus, "CPU"),
         cpus,
@@ -161,12 +172,11 @@ def _tests(request: Request, partition: PartitionView, picture: Picture) -> Iter
         str,
     )
     mib = request.mem or request.mem_per_cpu * cpus or request.mem_per_gpu * all_gpus
-    yield Test("too-much-memory", f"{gb(mib)} of system RAM", mib, _memory, MEMORY_OPTIONS, gb)
-    reading = partition.reading
-    per_cpu = None if reading.max_mem_per_node else reading.max_mem_per_cpu or picture.config.max_mem_per_cpu
+    yield Demand("too-much-memory", f"{gb(mib)} of system RAM", mib, _memory, MEMORY_OPTIONS, gb)
+    per_cpu = max_mem_per_cpu(picture, bare_pool(partition, SiteRule()))
     if per_cpu and not request.mem_per_gpu and (raised := math.ceil(mib / per_cpu)) > cpus:
         note = f" Slurm takes a CPU for each {gb(per_cpu)} of system RAM here."
-        yield Test(
+        yield Demand(
             "too-much-memory",
             plural(raised, "CPU"),
             raised,
@@ -177,13 +187,13 @@ def _tests(request: Request, partition: PartitionView, picture: Picture) -> Iter
         )
 
 
-def _gpu_test(rule: str, gres_type: str, count: int) -> Test:
-    return Test(
+def _gpu_demand(rule: str, gres_type: str, count: int) -> Demand:
+    return Demand(
         rule, gpu_phrase(gres_type, count), count, lambda node: gpus_of(node, gres_type), GPU_OPTIONS, str
     )
 
 
-def _totals(request: Request) -> Iterator[Test]:
+def _in_all(request: Request) -> Iterator[Demand]:
     def room_for_tasks(node: NodeView) -> int:
         each = request.cpus_per_task or 1
         return min(
@@ -196,7 +206,7 @@ def _totals(request: Request) -> Iterator[Test]:
         )
 
     for gres_type, count in request.per_job.items():
-        yield _gpu_test("too-many-gpus", gres_type, count)
+        yield _gpu_demand("too-many-gpus", gres_type, count)
     if request.tasks:
         options = (*TASK_OPTIONS, "cpus-per-task", "gpus-per-task", "mem-per-cpu")
-        yield Test("too-many-tasks", plural(request.tasks, "task"), request.tasks, room_for_tasks, options)
+        yield Demand("too-many-tasks", plural(request.tasks, "task"), request.tasks, room_for_tasks, options)

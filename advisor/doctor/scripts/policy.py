@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from advisor.doctor.scripts.placement import Placement, cards_on
+from advisor.doctor.scripts.placement import Placement, bare_pool, cards_on
 from advisor.doctor.scripts.request import Request
 from advisor.doctor.scripts.script import LIMIT, UNSATISFIABLE, Fault
 from advisor.doctor.scripts.values import (
@@ -17,7 +17,6 @@ from advisor.doctor.scripts.values import (
 from advisor.engine.limits import Limit, access_reasons, limits
 from advisor.engine.need import Need
 from advisor.engine.pools import Pool, pools_by_card, rules_for
-from advisor.engine.selector import Selector
 from inventory.picture.curated import SiteRule
 from inventory.picture.parts import PartitionView, Picture
 from inventory.wording import duration, gb, plural
@@ -89,7 +88,7 @@ def _pool(request: Request, partition: PartitionView, picture: Picture, rule: Si
         for pool in pools_by_card(picture)[card.slug]:
             if pool.partition is partition and pool.gres_types == set(request.gpu_types):
                 return replace(pool, rule=rule)
-    return Pool((), partition, rule, Selector(), False, ())
+    return bare_pool(partition, rule)
 
 
 def _asked(request: Request, nodes: int, limit: Limit) -> int:
@@ -138,7 +137,7 @@ def _breach(request: Request, nodes: int, limit: Limit) -> Fault | None:
     message = f"{limit.setter} {verb} {bound} {limit.scope}; you ask for {_amount(limit.resource, asked)}."
     if not limit.on_request and limit.resource != "mem_mib":
         message += " Slurm may accept the job, but it will never start."
-    step = f"Ask for {bound} or {'more' if limit.is_minimum else 'less'}, or use another partition."
+    step = f"Ask for {bound} or {'more' if limit.is_minimum else 'less'}."
     rule = "over-time-limit" if limit.resource == "minutes" and not limit.is_minimum else "outside-limit"
     # A job's own QOS can lift a partition's limits, and the user's default QOS is not known.
     sure = of_partition and not call.has("qos", "reservation")

@@ -55,8 +55,8 @@ def step_faults(step: Request, job: Request, picture: Picture | None) -> Iterato
         sum(step.per_node.values()) * (step.min_nodes or 1),
     )
     if job.call.has("gpus-per-socket"):
-        pass
-    elif asked > held and (held or not asks_for_gpus(job.call)):
+        return
+    if asked > held and (held or not asks_for_gpus(job.call)):
         yield fault(plural(asked, "GPU"), plural(held, "GPU") if held else "none", *GPU_OPTIONS)
     elif 0 < on_each < sum(step.per_node.values()):
         yield fault(f"{plural(sum(step.per_node.values()), 'GPU')} a node", f"{on_each} a node", *GPU_OPTIONS)

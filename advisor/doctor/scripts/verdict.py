@@ -22,7 +22,7 @@ def cluster_faults(request: Request, picture: Picture) -> list[Fault]:
         for each in picture.partitions.values()
         if each.public and each.nodes and not _refused(_in_partition(request, each, picture))
     ]
-    elsewhere = f"Use --partition={listed(others, 'or')}, where this request fits. Or: " if others else ""
+    elsewhere = f"Use --partition={listed(others, 'or')}, where this request fits, or " if others else ""
     # Many sites send a job that names no partition to one that suits it.
     routed = bool(others) and not request.partitions
     return [

@@ -1,0 +1,137 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from advisor.doctor.scripts import (
+    check_script,
+    corrected,
+    loaded_modules,
+    reachable_cards,
+    read_script,
+    script_need,
+)
+from tests.support.pictures import A100_80, L40S, gpus, node, picture
+from tests.support.properties import seeded
+
+CLUSTER = picture(node("g1", gpus(L40S, 4), features="nvme"), node("g2", gpus(A100_80, 2)))
+ARGS = (
+    "--partition=gpu",
+    "--gres=gpu:l40s:2",
+    "--nodes=1",
+    "--cpus-per-task=8",
+    "--mem=64G",
+    "--time=02:00:00",
+)
+
+
+def script(row):
+    return "".join(["#!/bin/bash\n", *(f"#SBATCH {line}\n" for line in row.split("; ")), "python train.py\n"])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("!/bin/sh\nSBATCH -c 2\nls\n", "#!/bin/sh\n#SBATCH -c 2\nls\n"),
+        ("\ufeff#!/bin/sh\r\n#SBATCH -c 2\r\nls\r\n", "#!/bin/sh\n#SBATCH -c 2\nls\n"),
+        ("#!/bin/sh\n#SBATCH -c 2\n\nls\n#SBATCH -t 5\n", "#!/bin/sh\n#SBATCH -c 2\n#SBATCH -t 5\n\nls\n"),
+        ("# mine\n#!/bin/sh\nls\n#SBATCH -t 5", "#!/bin/sh\n#SBATCH -t 5\n# mine\nls"),
+        (script("--mem=1.5G # why; --tmp 4GiB"), script("--mem=1536M # why; --tmp 4G")),
+        (script("\u2013gres=gpu:L40S:1; -C \u201cnvme\u201d"), script('--gres=gpu:l40s:1; -C "nvme"')),
+        (script("--gres=gpu:h100:1; --mem=1.5"), script("--gres=gpu:h100:1; --mem=1.5")),
+        ("srun \u2013p GPU \u2014pty bash \u2013l", "srun -p gpu --pty bash \u2013l"),
+        ("$ srun -C nvme|ib -G1 ls", "srun -C 'nvme|ib' -G1 ls"),
+    ],
+)
+def test_mechanical_faults(before, after):
+    assert corrected(read_script(before), picture=CLUSTER) == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("-p gpu; -N1 -G l40s:2; -n4 -c2; --mem-per-cpu=8G; -t 120", None),
+        ("-pgpu --gres=gpu:l40s:2,disk:9 --cpus-per-gpu=4 --mem=0 -t 2:00:00", None),
+        (
+            "-p old # mine; -C v100 # big; -w g2 -J x; --gpus=1; -c 8; --mem-per-cpu=1G; -t 120",
+            "-p gpu # mine; -J x; --gres=gpu:l40s:2; -c 8; --mem=64G; -t 120",
+        ),
+        (
+            "-p gpu -t 120 --mem=65536; --ntasks=2; --gpus-per-task=v100:1",
+            "-p gpu -t 120 --mem=65536; --ntasks=2; --gpus-per-task=l40s:1; --nodes=1; --cpus-per-task=4",
+        ),
+        (
+            "-p gpu -t 120 --mem=64G -N1 -n 64; --gres=disk:9,gpu:8",
+            "-p gpu -t 120 --mem=64G -N1; --gres=gpu:l40s:2,disk:9; --ntasks-per-node=8",
+        ),
+    ],
+)
+def test_the_advisors_options_make_the_smallest_change(before, after):
+    assert corrected(read_script(script(before)), ARGS) == script(after or before)
+
+
+def test_a_command_line_is_rewritten():
+    line = "srun -p gpu \\\n  -C v100 \\\n  --gres=gpu:1 --pty bash -c ls"
+    assert corrected(read_script(line), ARGS) == (
+        "srun -p gpu \\\n  --gres=gpu:l40s:2 --pty --cpus-per-task=8 --mem=64G --time=02:00:00 bash -c ls"
+    )
+
+
+def test_steps_follow_the_job():
+    text = "#!/bin/sh\n#SBATCH --gres=gpu:v100:2 --mem=9G\nsrun --mem=9G a\nsrun --gres=gpu:v100:1 b\n"
+    assert corrected(read_script(text), ("--gres=gpu:l40s:2", "--mem=64G")) == (
+        "#!/bin/sh\n#SBATCH --gres=gpu:l40s:2 --mem=64G\nsrun --mem=64G a\nsrun --gres=gpu:l40s:1 b\n"
+    )
+
+
+def test_bare_commands_get_a_header():
+    assert corrected(read_script("ls\n"), ("--constraint=a|b", "--exclusive")) == (
+        "#!/bin/bash\n#SBATCH --constraint='a|b'\n#SBATCH --exclusive\nls\n"
+    )
+
+
+OPTIONS = st.sampled_from(
+    [
+        *("-p GPU", "-p=gpu", "--part gpu", "\u2013gres=gpu:A100:1", "--gres=1", "-G 4", "--gpus-per-task=1"),
+        *("-N2", "-N 1-3", "-n 5", "--ntasks-per-node=3", "--ntasks-per-gpu=2", "-vc4", "--cpus-per-gpu=2"),
+        *("--mem=1.5G", "--mem-per-cpu=2G", "--mem-per-gpu 3GiB", "-t 2h", "--time = 5", "-C 'a|nvme'"),
+        *("-w g1", "-x g[1-2]", "-O", "--exclusive user", "--gres=gpu:l40s:1,gpu:a100:1", "-J x"),
+    ]
+)
+LINES = st.builds(
+    lambda start, options: " ".join([start, *options]),
+    st.sampled_from(["#SBATCH", "#SBATCH", "SBATCH", " #SBATCH", "srun", "ls", "#", "#!/bin/sh", "!/bin/sh"]),
+    st.lists(OPTIONS, min_size=1, max_size=3),
+)
+SCRIPTS = st.builds(str.join, st.sampled_from(["\n", "\r\n"]), st.lists(LINES, max_size=7))
+SCRAPS = st.sampled_from(
+    [*"\n\n  \"'\\$(){}#=:,|-\r\u00a0\u201c\ufeff", "<<E", "\nE\n", "hetjob", "ml ", "-c", "--mem"]
+)
+ANY_TEXT = st.lists(LINES | OPTIONS | SCRAPS | st.text(max_size=4), max_size=25).map("".join)
+
+
+@seeded
+@given(ANY_TEXT)
+def test_any_text_is_read(text):
+    read = read_script(text)
+    for finding in check_script(read, CLUSTER, 50):
+        assert all(text.split("\n")[each.line - 1].startswith(each.text) for each in finding.evidence)
+    assert script_need(read, CLUSTER).gpus >= 1
+    assert set(reachable_cards(read, CLUSTER)) <= {L40S, A100_80}
+    assert all(name for name, _, _ in loaded_modules(read))
+    assert "64G" in corrected(read, ("--mem=64G",), CLUSTER) or read.jobs
+
+
+@seeded
+@given(SCRIPTS, st.sampled_from([(), ARGS]))
+def test_correcting_is_idempotent(text, args):
+    once = corrected(read_script(text), args, CLUSTER)
+    assert corrected(read_script(once), args, CLUSTER) == once
+
+
+@seeded
+@given(st.lists(OPTIONS, min_size=1, max_size=6))
+def test_the_corrected_script_asks_for_the_advisors_option(options):
+    after = read_script(corrected(read_script(script("; ".join(options))), ARGS, CLUSTER))
+    need = script_need(after, CLUSTER)
+    assert (need.partitions, need.gpus, need.nodes, need.mem_gb, need.minutes) == (("gpu",), 2, 1, 64, 120)
+    assert 4 < need.cpus <= 8
