@@ -4,7 +4,7 @@ from django import forms
 from django.contrib import admin
 
 from advisor.input.question import QuestionInput
-from advisor.models import CpuJobOptions, Preset, SetupLines, SoftwareBuild
+from advisor.models import CpuJobOptions, Issue, Notice, Preset, SetupLines, SoftwareBuild
 from advisor.models.presets import NEED_FIELDS
 from inventory.admin.base import CuratedAdmin
 from inventory.current import all_clusters, choose
@@ -46,3 +46,16 @@ class SetupLinesAdmin(CuratedAdmin):
 @admin.register(CpuJobOptions)
 class CpuJobOptionsAdmin(CuratedAdmin):
     list_display = ("cluster", "options")
+
+
+@admin.register(Issue)
+class IssueAdmin(CuratedAdmin):
+    list_display = ("title", "software", "versions", "cards", "nodes", "active")
+    list_filter = ("active", "software")
+    search_fields = ("title", "software", "symptom", "workaround")
+
+
+@admin.register(Notice)
+class NoticeAdmin(CuratedAdmin):
+    list_display = ("text", "cluster", "show_from", "show_until")
+    search_fields = ("text",)

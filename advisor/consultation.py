@@ -57,4 +57,8 @@ def _assumptions(question: Question, estimate: vram.Estimate | None) -> list[str
         said.append(
             f"Sized by the high estimate, {estimate.high_gb:g} GB{each}. A figure that you measure is better."
         )
+    # An issue on no particular card or node cannot be steered round.
+    said += [
+        issue.message for issue in need.known_issues if issue.software and not (issue.cards or issue.nodes)
+    ]
     return said + [assumption for each in need.software for assumption in each.assumptions]

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from django.contrib.auth.models import AnonymousUser, User
 from django.http import Http404
 
+from advisor.engine.need import Need
 from advisor.engine.pending import JOB_ID, Explanation, explain, find_job
+from advisor.knowledge import knowledge
 from inventory.current import ClusterNow
 from inventory.slurm.errors import excerpt
 
@@ -32,7 +34,9 @@ def look_up(cluster: ClusterNow, job_id: str, viewer: User | AnonymousUser) -> J
     # A collector with an operator's rights sees jobs that Slurm would hide from this viewer.
     if picture and job and (not private or may_see_names(viewer, job.user)):
         named = may_see_names(viewer, job.user)
-        explanation = explain(picture, job, cluster.now_if_fresh)
+        explanation = explain(
+            picture, job, cluster.now_if_fresh, knowledge(cluster).steered(Need()).known_issues
+        )
         return JobReport(explanation, job.user if named else None, job.name if named else None)
     if private:
         raise Http404(

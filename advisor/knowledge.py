@@ -1,11 +1,14 @@
 """What admins have told the advisor, read once for each revision."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import Q
+from django.utils import timezone
 
-from advisor.models import CpuJobOptions, Preset, SetupLines, SoftwareBuild
+from advisor.engine.known_issues import KnownIssue
+from advisor.engine.need import Need
+from advisor.models import CpuJobOptions, Issue, Notice, Preset, SetupLines, SoftwareBuild
 from advisor.workloads import software
 from inventory.current import ClusterNow, per_revision
 
@@ -17,9 +20,25 @@ class Knowledge:
     setup: tuple[tuple[str, str], ...]
     """Pairs of a software's name ("" for every job) and its lines."""
     cpu_job_options: tuple[str, ...]
+    issues: tuple[KnownIssue, ...]
+    notices: tuple[Notice, ...]
 
     def read_software(self, text: str) -> software.Software:
-        return software.read_software(text, self.builds, frozenset(name for name, _ in self.setup if name))
+        named = {name for name, _ in self.setup} | {issue.software for issue in self.issues}
+        return software.read_software(text, self.builds, frozenset(named - {""}))
+
+    def steered(self, need: Need) -> Need:
+        """The need with the known issues that the advisor must steer round."""
+        issues = (
+            issue
+            for issue in self.issues
+            if not issue.software or any(issue.affects(each.name, each.version) for each in need.software)
+        )
+        return replace(need, known_issues=tuple(issues))
+
+    def current_notices(self) -> list[Notice]:
+        now = timezone.now()
+        return [notice for notice in self.notices if notice.show_from <= now < notice.show_until]
 
     def setup_lines(self, used: Iterable[software.Software]) -> tuple[str, ...]:
         versions = {"": "", **{each.name: each.version for each in used}}
@@ -33,11 +52,14 @@ class Knowledge:
 
 @per_revision
 def knowledge(cluster: ClusterNow) -> Knowledge:
-    setup = SetupLines.objects.filter(Q(cluster=None) | Q(cluster=cluster.id))
+    here = Q(cluster=None) | Q(cluster=cluster.id)
+    setup = SetupLines.objects.filter(here)
     cpu_jobs = CpuJobOptions.objects.filter(cluster=cluster.id).first()
     return Knowledge(
         builds=tuple(row.build() for row in SoftwareBuild.objects.all()),
         presets={preset.slug: preset for preset in Preset.objects.all()},
         setup=tuple((row.software and software.canonical_name(row.software), row.lines) for row in setup),
         cpu_job_options=tuple(cpu_jobs.options.split()) if cpu_jobs else (),
+        issues=tuple(row.facts() for row in Issue.objects.filter(here, active=True)),
+        notices=tuple(Notice.objects.filter(here, show_until__gt=timezone.now())),
     )

@@ -111,6 +111,7 @@ paths:
           type:
           - string
           - 'null'
+          x-spec-enum-id: 390ab21ea0c6fae9
           title: Launch
         description: |-
           One process, torchrun, or one task for each GPU as MPI programs want.
@@ -161,6 +162,7 @@ paths:
           type:
           - string
           - 'null'
+          x-spec-enum-id: f4c94fe1ad305229
           title: Kind of job
         description: |-
           Which command the page shows. The API gives both.
@@ -201,6 +203,7 @@ paths:
           type:
           - string
           - 'null'
+          x-spec-enum-id: 6acbea9c4e096be5
         description: |-
           Default: adamw.
 
@@ -275,6 +278,7 @@ paths:
           type:
           - string
           - 'null'
+          x-spec-enum-id: da84abae32c0bc6a
         description: |-
           * `int4` - int4
           * `int8` - int8
@@ -311,6 +315,7 @@ paths:
           type:
           - string
           - 'null'
+          x-spec-enum-id: 684c876631bc5db6
         description: |-
           Default: inference.
 
@@ -635,6 +640,46 @@ paths:
               schema:
                 $ref: '#/components/schemas/Error'
           description: An error.
+  /api/v1/diagnoses/:
+    post:
+      operationId: diagnoses_create
+      description: Why a job failed, or what is wrong with a script.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      tags:
+      - diagnoses
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DiagnosisInput'
+          application/x-www-form-urlencoded:
+            schema:
+              $ref: '#/components/schemas/DiagnosisInput'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/DiagnosisInput'
+      security:
+      - token: []
+      - cookieAuth: []
+      - {}
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Diagnosis'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
   /api/v1/estimates/:
     post:
       operationId: estimates_create
@@ -665,6 +710,101 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Estimate'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+  /api/v1/history/:
+    get:
+      operationId: history_list
+      description: Each card's free, allocated, stranded and waiting GPUs over a day,
+        a week or a month.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: query
+        name: span
+        schema:
+          enum:
+          - day
+          - week
+          - month
+          type: string
+          x-spec-enum-id: 273287207128dc4a
+          default: day
+          minLength: 1
+        description: |-
+          * `day` - day
+          * `week` - week
+          * `month` - month
+      tags:
+      - history
+      security:
+      - token: []
+      - cookieAuth: []
+      - {}
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/History'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+  /api/v1/history/{slug}/:
+    get:
+      operationId: history_retrieve
+      description: One card's history, and the hours of the week at which it tends
+        to be free.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: path
+        name: slug
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: span
+        schema:
+          enum:
+          - day
+          - week
+          - month
+          type: string
+          x-spec-enum-id: 273287207128dc4a
+          default: day
+          minLength: 1
+        description: |-
+          * `day` - day
+          * `week` - week
+          * `month` - month
+      tags:
+      - history
+      security:
+      - token: []
+      - cookieAuth: []
+      - {}
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CardHistory'
           description: ''
         default:
           content:
@@ -730,6 +870,7 @@ paths:
           - unknown
           - ''
           type: string
+          x-spec-enum-id: 65fb07020cd63a0f
           default: ''
         description: |-
           Nodes with a GPU in this bucket.
@@ -1047,16 +1188,6 @@ paths:
           description: An error.
 components:
   schemas:
-    AccessEnum:
-      enum:
-      - unconfirmed
-      - public
-      - restricted
-      type: string
-      description: |-
-        * `unconfirmed` - Unconfirmed: as Slurm has it
-        * `public` - Public
-        * `restricted` - Restricted
     Advice:
       title: Advice
       type: object
@@ -1378,6 +1509,53 @@ components:
       - not_free
       - waiting_jobs
       - waiting_gpus
+    CardHistory:
+      title: CardHistory
+      description: The history is made up where `demo` is true.
+      type: object
+      properties:
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+        card:
+          type: string
+        name:
+          type: string
+        step_seconds:
+          type: integer
+        points:
+          type: array
+          items:
+            $ref: '#/components/schemas/HistoryPoint'
+        time_zone:
+          type: string
+        usual_week:
+          type: array
+          items:
+            $ref: '#/components/schemas/UsualHour'
+      required:
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+      - card
+      - name
+      - step_seconds
+      - points
+      - time_zone
+      - usual_week
     CardPage:
       title: CardPage
       type: object
@@ -1496,6 +1674,22 @@ components:
       - collected_at
       - age_seconds
       - stale
+    CardSeries:
+      title: CardSeries
+      type: object
+      properties:
+        card:
+          type: string
+        name:
+          type: string
+        points:
+          type: array
+          items:
+            $ref: '#/components/schemas/HistoryPoint'
+      required:
+      - card
+      - name
+      - points
     Counts:
       title: Counts
       description: Each GPU is in one of the six buckets. `free_public` is the part
@@ -1527,6 +1721,97 @@ components:
       - unavailable
       - unknown
       - free_public
+    Diagnosis:
+      title: Diagnosis
+      description: '`cause` is null if nothing shows a failure of a known kind. Findings
+        come likeliest first.'
+      type: object
+      properties:
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+        cause:
+          anyOf:
+          - type: string
+          - type: 'null'
+        summary:
+          type: string
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Finding'
+        remedy:
+          anyOf:
+          - $ref: '#/components/schemas/Remedy'
+          - type: 'null'
+        corrected_script:
+          anyOf:
+          - type: string
+          - type: 'null'
+        diff:
+          anyOf:
+          - type: string
+          - type: 'null'
+        collect:
+          type: array
+          items:
+            type: string
+        ticket:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+      - cause
+      - summary
+      - findings
+      - remedy
+      - corrected_script
+      - diff
+      - collect
+      - ticket
+    DiagnosisInput:
+      type: object
+      description: Either may be empty. Neither is stored, logged or run.
+      properties:
+        log:
+          type:
+          - string
+          - 'null'
+          - 'null'
+          description: The job's output, or what sbatch printed.
+        script:
+          type:
+          - string
+          - 'null'
+          - 'null'
+          description: A batch script or an srun line.
+        vram_gb:
+          type:
+          - number
+          - string
+          - 'null'
+          - 'null'
+          examples:
+          - 24
+          - 24G
+          title: GPU memory
+          description: To check the script's cards against.
     Error:
       title: Error
       type: object
@@ -1594,6 +1879,16 @@ components:
           - 13B
           description: A name, a parameter count, or a Hugging Face config.json.
         task:
+          enum:
+          - inference
+          - lora
+          - qlora
+          - full
+          - null
+          type:
+          - string
+          - 'null'
+          x-spec-enum-id: 684c876631bc5db6
           description: |-
             Default: inference.
 
@@ -1601,9 +1896,6 @@ components:
             * `lora` - lora
             * `qlora` - qlora
             * `full` - full
-          oneOf:
-          - $ref: '#/components/schemas/TaskEnum'
-          - $ref: '#/components/schemas/NullEnum'
         precision:
           type:
           - string
@@ -1621,9 +1913,21 @@ components:
           - fp64
           description: With a model, the default is bf16.
         quantization:
-          oneOf:
-          - $ref: '#/components/schemas/QuantizationEnum'
-          - $ref: '#/components/schemas/NullEnum'
+          enum:
+          - int4
+          - int8
+          - fp8
+          - none
+          - null
+          type:
+          - string
+          - 'null'
+          description: |-
+            * `int4` - int4
+            * `int8` - int8
+            * `fp8` - fp8
+            * `none` - none
+          x-spec-enum-id: da84abae32c0bc6a
         batch_size:
           type:
           - integer
@@ -1643,6 +1947,16 @@ components:
           - boolean
           - 'null'
         optimizer:
+          enum:
+          - adamw
+          - adamw8bit
+          - adafactor
+          - sgd
+          - null
+          type:
+          - string
+          - 'null'
+          x-spec-enum-id: 6acbea9c4e096be5
           description: |-
             Default: adamw.
 
@@ -1650,9 +1964,6 @@ components:
             * `adamw8bit` - adamw8bit
             * `adafactor` - adafactor
             * `sgd` - sgd
-          oneOf:
-          - $ref: '#/components/schemas/OptimizerEnum'
-          - $ref: '#/components/schemas/NullEnum'
         lora_rank:
           type:
           - integer
@@ -1673,6 +1984,52 @@ components:
           - 'null'
           maximum: 1024
           minimum: 1
+    Evidence:
+      title: Evidence
+      type: object
+      properties:
+        source:
+          enum:
+          - log
+          - script
+        line:
+          type: integer
+        text:
+          type: string
+      required:
+      - source
+      - line
+      - text
+    Finding:
+      title: Finding
+      type: object
+      properties:
+        rule:
+          type: string
+        cause:
+          anyOf:
+          - type: string
+          - type: 'null'
+        message:
+          type: string
+        next_step:
+          type: string
+        evidence:
+          type: array
+          items:
+            $ref: '#/components/schemas/Evidence'
+          default: []
+        confidence:
+          enum:
+          - certain
+          - likely
+          - possible
+          default: certain
+      required:
+      - rule
+      - cause
+      - message
+      - next_step
     GpuGroup:
       title: GpuGroup
       type: object
@@ -1713,16 +2070,87 @@ components:
       - gres
       - card
       - why_not_free
-    GpuOptionEnum:
-      enum:
-      - gres
-      - gpus
-      - gpus-per-node
-      type: string
-      description: |-
-        * `gres` - --gres=gpu:TYPE:N
-        * `gpus` - --gpus=TYPE:N
-        * `gpus-per-node` - --gpus-per-node=TYPE:N
+    History:
+      title: History
+      description: The history is made up where `demo` is true.
+      type: object
+      properties:
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+        step_seconds:
+          type: integer
+        cards:
+          type: array
+          items:
+            $ref: '#/components/schemas/CardSeries'
+      required:
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+      - step_seconds
+      - cards
+    HistoryPoint:
+      title: HistoryPoint
+      description: Mean numbers of GPUs while observed. All are null in a gap, and
+        `waiting` if the queue was hidden.
+      type: object
+      properties:
+        start:
+          type: string
+        observed_seconds:
+          type: integer
+        total:
+          anyOf:
+          - type: number
+          - type: 'null'
+        free:
+          anyOf:
+          - type: number
+          - type: 'null'
+        free_public:
+          anyOf:
+          - type: number
+          - type: 'null'
+        allocated:
+          anyOf:
+          - type: number
+          - type: 'null'
+        stranded:
+          anyOf:
+          - type: number
+          - type: 'null'
+        unavailable:
+          anyOf:
+          - type: number
+          - type: 'null'
+        waiting:
+          anyOf:
+          - type: number
+          - type: 'null'
+      required:
+      - start
+      - observed_seconds
+      - total
+      - free
+      - free_public
+      - allocated
+      - stranded
+      - unavailable
+      - waiting
     Job:
       title: Job
       description: '`user` and `name` are null for all but the job''s owner and admins.'
@@ -1792,24 +2220,6 @@ components:
       - name
       - sooner_message
       - sooner
-    LauncherEnum:
-      enum:
-      - single
-      - torchrun
-      - tasks
-      type: string
-      description: |-
-        * `single` - single
-        * `torchrun` - torchrun
-        * `tasks` - tasks
-    ModeEnum:
-      enum:
-      - interactive
-      - batch
-      type: string
-      description: |-
-        * `interactive` - interactive
-        * `batch` - batch
     Nearest:
       title: Nearest
       type: object
@@ -2083,20 +2493,6 @@ components:
       required:
       - gpus
       - reason
-    NullEnum:
-      type: 'null'
-    OptimizerEnum:
-      enum:
-      - adamw
-      - adamw8bit
-      - adafactor
-      - sgd
-      type: string
-      description: |-
-        * `adamw` - adamw
-        * `adamw8bit` - adamw8bit
-        * `adafactor` - adafactor
-        * `sgd` - sgd
     Option:
       title: Option
       type: object
@@ -2428,8 +2824,12 @@ components:
       type: object
       properties:
         access:
-          allOf:
-          - $ref: '#/components/schemas/AccessEnum'
+          enum:
+          - unconfirmed
+          - public
+          - restricted
+          type: string
+          x-spec-enum-id: 4374cf227037226d
           description: |-
             The advisor uses a restricted partition only when the user names it.
 
@@ -2631,18 +3031,6 @@ components:
       required:
       - code
       - message
-    QuantizationEnum:
-      enum:
-      - int4
-      - int8
-      - fp8
-      - none
-      type: string
-      description: |-
-        * `int4` - int4
-        * `int8` - int8
-        * `fp8` - fp8
-        * `none` - none
     QuestionInput:
       type: object
       description: A need, or a model or preset to size it by, and what goes into
@@ -2777,6 +3165,16 @@ components:
           - 13B
           description: A name, a parameter count, or a Hugging Face config.json.
         task:
+          enum:
+          - inference
+          - lora
+          - qlora
+          - full
+          - null
+          type:
+          - string
+          - 'null'
+          x-spec-enum-id: 684c876631bc5db6
           description: |-
             Default: inference.
 
@@ -2784,13 +3182,22 @@ components:
             * `lora` - lora
             * `qlora` - qlora
             * `full` - full
-          oneOf:
-          - $ref: '#/components/schemas/TaskEnum'
-          - $ref: '#/components/schemas/NullEnum'
         quantization:
-          oneOf:
-          - $ref: '#/components/schemas/QuantizationEnum'
-          - $ref: '#/components/schemas/NullEnum'
+          enum:
+          - int4
+          - int8
+          - fp8
+          - none
+          - null
+          type:
+          - string
+          - 'null'
+          description: |-
+            * `int4` - int4
+            * `int8` - int8
+            * `fp8` - fp8
+            * `none` - none
+          x-spec-enum-id: da84abae32c0bc6a
         batch_size:
           type:
           - integer
@@ -2810,6 +3217,16 @@ components:
           - boolean
           - 'null'
         optimizer:
+          enum:
+          - adamw
+          - adamw8bit
+          - adafactor
+          - sgd
+          - null
+          type:
+          - string
+          - 'null'
+          x-spec-enum-id: 6acbea9c4e096be5
           description: |-
             Default: adamw.
 
@@ -2817,9 +3234,6 @@ components:
             * `adamw8bit` - adamw8bit
             * `adafactor` - adafactor
             * `sgd` - sgd
-          oneOf:
-          - $ref: '#/components/schemas/OptimizerEnum'
-          - $ref: '#/components/schemas/NullEnum'
         lora_rank:
           type:
           - integer
@@ -2839,6 +3253,15 @@ components:
           description: What the batch script runs, on one line.
           maxLength: 1000
         launcher:
+          enum:
+          - single
+          - torchrun
+          - tasks
+          - null
+          type:
+          - string
+          - 'null'
+          x-spec-enum-id: 390ab21ea0c6fae9
           title: Launch
           description: |-
             One process, torchrun, or one task for each GPU as MPI programs want.
@@ -2846,9 +3269,6 @@ components:
             * `single` - single
             * `torchrun` - torchrun
             * `tasks` - tasks
-          oneOf:
-          - $ref: '#/components/schemas/LauncherEnum'
-          - $ref: '#/components/schemas/NullEnum'
         container:
           type:
           - string
@@ -2883,15 +3303,20 @@ components:
           description: A preset's slug. It fills the fields left blank.
           maxLength: 100
         mode:
+          enum:
+          - interactive
+          - batch
+          - null
+          type:
+          - string
+          - 'null'
+          x-spec-enum-id: f4c94fe1ad305229
           title: Kind of job
           description: |-
             Which command the page shows. The API gives both.
 
             * `interactive` - interactive
             * `batch` - batch
-          oneOf:
-          - $ref: '#/components/schemas/ModeEnum'
-          - $ref: '#/components/schemas/NullEnum'
     Reason:
       title: Reason
       type: object
@@ -2929,6 +3354,22 @@ components:
       - vram_mib
       - compute_capability
       - reasons
+    Remedy:
+      title: Remedy
+      type: object
+      properties:
+        message:
+          type: string
+        need:
+          type: object
+        option:
+          anyOf:
+          - $ref: '#/components/schemas/Option'
+          - type: 'null'
+      required:
+      - message
+      - need
+      - option
     RuleEdit:
       type: object
       properties:
@@ -2956,12 +3397,28 @@ components:
           - type: string
             maxLength: 0
         gpu_option:
-          allOf:
-          - $ref: '#/components/schemas/GpuOptionEnum'
+          enum:
+          - gres
+          - gpus
+          - gpus-per-node
+          type: string
+          description: |-
+            * `gres` - --gres=gpu:TYPE:N
+            * `gpus` - --gpus=TYPE:N
+            * `gpus-per-node` - --gpus-per-node=TYPE:N
+          x-spec-enum-id: f36ec26c568a4ccb
           title: Ask with
         select_by:
-          allOf:
-          - $ref: '#/components/schemas/SelectByEnum'
+          enum:
+          - simplest
+          - type
+          - feature
+          type: string
+          description: |-
+            * `simplest` - whatever is simplest
+            * `type` - GRES type, always
+            * `feature` - feature, where that is safe
+          x-spec-enum-id: 9f4d746cbf2d8ae8
           title: Choose the card by
         extra_gres:
           oneOf:
@@ -3065,16 +3522,6 @@ components:
       - message
       - changes
       - card
-    SelectByEnum:
-      enum:
-      - simplest
-      - type
-      - feature
-      type: string
-      description: |-
-        * `simplest` - whatever is simplest
-        * `type` - GRES type, always
-        * `feature` - feature, where that is safe
     SiteRule:
       title: SiteRule
       description: How a site wants GPUs asked for, where Slurm does not publish it.
@@ -3160,18 +3607,6 @@ components:
           - type: 'null'
           default: null
       required: []
-    TaskEnum:
-      enum:
-      - inference
-      - lora
-      - qlora
-      - full
-      type: string
-      description: |-
-        * `inference` - inference
-        * `lora` - lora
-        * `qlora` - qlora
-        * `full` - full
     Totals:
       title: Totals
       type: object
@@ -3204,6 +3639,29 @@ components:
       - unknown
       - free_public
       - gpu_nodes
+    UsualHour:
+      title: UsualHour
+      description: '`weekday` is 0 on Monday. `share_any_free` is the share of the
+        time with a free public GPU.'
+      type: object
+      properties:
+        weekday:
+          type: integer
+        hour:
+          type: integer
+        share_any_free:
+          anyOf:
+          - type: number
+          - type: 'null'
+        free_public:
+          anyOf:
+          - type: number
+          - type: 'null'
+      required:
+      - weekday
+      - hour
+      - share_any_free
+      - free_public
     WaitEstimate:
       title: WaitEstimate
       description: An estimate, never a promise.

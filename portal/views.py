@@ -1,6 +1,6 @@
 """The health check and the error pages."""
 
-from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.core.exceptions import DisallowedHost
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
@@ -38,8 +38,6 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     message = "The request cannot be read."
     if isinstance(exception, DisallowedHost):
         message = "The portal does not answer to this host name. Add it to GPU_PORTAL_ALLOWED_HOSTS."
-    elif isinstance(exception, RequestDataTooBig):
-        message = "The request is too large."
     return failure(request, 400, "bad_request", message)
 
 

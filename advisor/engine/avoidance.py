@@ -21,6 +21,9 @@ def _nodes_by_driver(picture: Picture) -> dict[str, frozenset[str]]:
 
 def avoided(picture: Picture, need: Need, card: CardFacts) -> Iterator[tuple[frozenset[str], Reason]]:
     """Sets of nodes, each with why this card is not to be used there."""
+    for issue in need.known_issues:
+        if issue.nodes and issue.on_card(card):
+            yield issue.nodes, Reason("known_issue", issue.message)
     for software in need.software:
         for driver, names in _nodes_by_driver(picture).items():
             if misfit := driver_misfit(software, driver, card):

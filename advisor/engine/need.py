@@ -1,5 +1,6 @@
 from dataclasses import dataclass, replace
 
+from advisor.engine.known_issues import KnownIssue
 from advisor.workloads.software import Software
 from advisor.workloads.vram import Estimate, Workload, estimate
 
@@ -25,6 +26,8 @@ class Need:
     qos: str = ""
     x11: bool = False
     software: tuple[Software, ...] = ()
+    known_issues: tuple[KnownIssue, ...] = ()
+    """Those that affect this software."""
     precision: str = ""
     quantization: str = ""
     task_per_gpu: bool = False

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from advisor.engine.advise import advise
 from advisor.engine.answer import Option
+from advisor.engine.known_issues import KnownIssue
 from advisor.engine.need import Need
 from advisor.engine.pending_reasons import in_plain_words
 from inventory.picture.parts import Picture, per_picture
@@ -57,7 +58,9 @@ def _has_task(tasks: str, task: int) -> bool:
     )
 
 
-def explain(picture: Picture, job: Job, now: float | None) -> Explanation:
+def explain(
+    picture: Picture, job: Job, now: float | None, issues: tuple[KnownIssue, ...] = ()
+) -> Explanation:
     if not job.pending:
         return Explanation(job, "This job is not pending: it is running.")
     explanation = Explanation(job, in_plain_words(job.reason))
@@ -77,6 +80,7 @@ def explain(picture: Picture, job: Job, now: float | None) -> Explanation:
         cpus=job.cpus,
         mem_gb=math.ceil(job.memory_mib / 102.4) / 10 or None,
         nodes=job.nodes,
+        known_issues=issues,
         minutes=job.minutes,
         min_compute_capability=least.compute_capability if least else "",
         partitions=tuple(

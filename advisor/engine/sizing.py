@@ -169,13 +169,16 @@ def _limit_reasons(pool: Pool, bounds: list[Limit], size: Size, shapes: frozense
         if value < bound if limit.is_minimum else value > bound:
             tightest[limit.resource] = limit
     for resource, limit in tightest.items():
-        verb = "takes at least" if limit.is_minimum else "allows at most"
         bound = limit.each_node(size.nodes)
-        message = f"{limit.setter} {verb} {_amount(resource, limit.amount)} {limit.scope}."
         if resource == "cpus" and not limit.on_request:
             bound = _cpus_within(bound, shapes)
         change = _change(resource, bound) if bound else ("nodes", 1) if size.nodes > 1 else None
-        yield Reason(f"{_CODES[resource]}_limit", message, change)
+        yield Reason(f"{_CODES[resource]}_limit", limit_in_words(limit), change)
+
+
+def limit_in_words(limit: Limit) -> str:
+    verb = "takes at least" if limit.is_minimum else "allows at most"
+    return f"{limit.setter} {verb} {_amount(limit.resource, limit.amount)} {limit.scope}."
 
 
 def _blame_memory(reason: Reason, mem_per_cpu: int) -> Reason:

@@ -48,7 +48,7 @@ class QuestionInput(NeedInput, WorkloadInput, BatchInput):
 
     def validate(self, attrs: dict[str, Any]) -> Question:
         known = knowledge(self.context["cluster"])
-        need, workload, job = read_need(attrs), read_workload(attrs), read_batch_job(attrs)
+        need, workload, job = known.steered(read_need(attrs)), read_workload(attrs), read_batch_job(attrs)
         measured = need.vram_gb
         if workload:
             need = need.for_workload(workload)

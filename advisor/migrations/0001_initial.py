@@ -2,10 +2,12 @@ import re
 
 import django.core.validators
 import django.db.models.deletion
+import django.utils.timezone
 import simple_history.models
 from django.conf import settings
 from django.db import migrations, models
 
+import advisor.models.issues
 import advisor.models.scripts
 import advisor.models.software
 
@@ -106,6 +108,167 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "historical CPU job options",
                 "verbose_name_plural": "historical CPU job options",
+                "ordering": ("-history_date", "-history_id"),
+                "get_latest_by": ("history_date", "history_id"),
+            },
+            bases=(simple_history.models.HistoricalChanges, models.Model),
+        ),
+        migrations.CreateModel(
+            name="HistoricalIssue",
+            fields=[
+                (
+                    "id",
+                    models.BigIntegerField(auto_created=True, blank=True, db_index=True, verbose_name="ID"),
+                ),
+                ("title", models.CharField(db_index=True, max_length=200)),
+                ("active", models.BooleanField(default=True)),
+                (
+                    "software",
+                    models.CharField(
+                        blank=True,
+                        help_text="Blank for every job.",
+                        max_length=60,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[A-Za-z][A-Za-z0-9 _-]*\\Z", "Use letters, digits and hyphens."
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "versions",
+                    models.CharField(
+                        blank=True,
+                        help_text="Such as 1.8.6, 2.0-2.3. Blank for all.",
+                        max_length=200,
+                        validators=[advisor.models.issues.validate_versions],
+                    ),
+                ),
+                (
+                    "cards",
+                    models.CharField(
+                        blank=True,
+                        help_text="Models or slugs, separated by commas.",
+                        max_length=500,
+                        validators=[advisor.models.issues.validate_cards],
+                    ),
+                ),
+                (
+                    "nodes",
+                    models.CharField(
+                        blank=True,
+                        help_text="Such as gpu[01-04].",
+                        max_length=2000,
+                        validators=[advisor.models.issues.validate_hosts],
+                    ),
+                ),
+                ("symptom", models.TextField(validators=[django.core.validators.MaxLengthValidator(2000)])),
+                (
+                    "workaround",
+                    models.TextField(validators=[django.core.validators.MaxLengthValidator(2000)]),
+                ),
+                (
+                    "explains",
+                    models.CharField(
+                        blank=True,
+                        choices=advisor.models.issues._causes,
+                        help_text="The doctor names this issue instead of that cause, if the log shows the software or node.",
+                        max_length=30,
+                        verbose_name="looks like",
+                    ),
+                ),
+                (
+                    "log_phrase",
+                    models.CharField(
+                        blank=True,
+                        help_text="Words in a log that show this very issue.",
+                        max_length=200,
+                        validators=[django.core.validators.MinLengthValidator(8)],
+                    ),
+                ),
+                ("history_id", models.AutoField(primary_key=True, serialize=False)),
+                ("history_date", models.DateTimeField(db_index=True)),
+                ("history_change_reason", models.CharField(max_length=100, null=True)),
+                (
+                    "history_type",
+                    models.CharField(
+                        choices=[("+", "Created"), ("~", "Changed"), ("-", "Deleted")], max_length=1
+                    ),
+                ),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        blank=True,
+                        db_constraint=False,
+                        help_text="Blank for all clusters.",
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="inventory.cluster",
+                    ),
+                ),
+                (
+                    "history_user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "historical known issue",
+                "verbose_name_plural": "historical known issues",
+                "ordering": ("-history_date", "-history_id"),
+                "get_latest_by": ("history_date", "history_id"),
+            },
+            bases=(simple_history.models.HistoricalChanges, models.Model),
+        ),
+        migrations.CreateModel(
+            name="HistoricalNotice",
+            fields=[
+                (
+                    "id",
+                    models.BigIntegerField(auto_created=True, blank=True, db_index=True, verbose_name="ID"),
+                ),
+                ("text", models.CharField(max_length=500)),
+                ("show_from", models.DateTimeField(default=django.utils.timezone.now)),
+                ("show_until", models.DateTimeField()),
+                ("history_id", models.AutoField(primary_key=True, serialize=False)),
+                ("history_date", models.DateTimeField(db_index=True)),
+                ("history_change_reason", models.CharField(max_length=100, null=True)),
+                (
+                    "history_type",
+                    models.CharField(
+                        choices=[("+", "Created"), ("~", "Changed"), ("-", "Deleted")], max_length=1
+                    ),
+                ),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        blank=True,
+                        db_constraint=False,
+                        help_text="Blank for all clusters.",
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="inventory.cluster",
+                    ),
+                ),
+                (
+                    "history_user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "historical notice",
+                "verbose_name_plural": "historical notices",
                 "ordering": ("-history_date", "-history_id"),
                 "get_latest_by": ("history_date", "history_id"),
             },
@@ -608,6 +771,140 @@ class Migration(migrations.Migration):
                 "ordering": ("name", "version", "variant"),
                 "constraints": [
                     models.UniqueConstraint(fields=("name", "version", "variant"), name="one_row_of_a_build")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Issue",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("title", models.CharField(max_length=200, unique=True)),
+                ("active", models.BooleanField(default=True)),
+                (
+                    "software",
+                    models.CharField(
+                        blank=True,
+                        help_text="Blank for every job.",
+                        max_length=60,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[A-Za-z][A-Za-z0-9 _-]*\\Z", "Use letters, digits and hyphens."
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "versions",
+                    models.CharField(
+                        blank=True,
+                        help_text="Such as 1.8.6, 2.0-2.3. Blank for all.",
+                        max_length=200,
+                        validators=[advisor.models.issues.validate_versions],
+                    ),
+                ),
+                (
+                    "cards",
+                    models.CharField(
+                        blank=True,
+                        help_text="Models or slugs, separated by commas.",
+                        max_length=500,
+                        validators=[advisor.models.issues.validate_cards],
+                    ),
+                ),
+                (
+                    "nodes",
+                    models.CharField(
+                        blank=True,
+                        help_text="Such as gpu[01-04].",
+                        max_length=2000,
+                        validators=[advisor.models.issues.validate_hosts],
+                    ),
+                ),
+                ("symptom", models.TextField(validators=[django.core.validators.MaxLengthValidator(2000)])),
+                (
+                    "workaround",
+                    models.TextField(validators=[django.core.validators.MaxLengthValidator(2000)]),
+                ),
+                (
+                    "explains",
+                    models.CharField(
+                        blank=True,
+                        choices=advisor.models.issues._causes,
+                        help_text="The doctor names this issue instead of that cause, if the log shows the software or node.",
+                        max_length=30,
+                        verbose_name="looks like",
+                    ),
+                ),
+                (
+                    "log_phrase",
+                    models.CharField(
+                        blank=True,
+                        help_text="Words in a log that show this very issue.",
+                        max_length=200,
+                        validators=[django.core.validators.MinLengthValidator(8)],
+                    ),
+                ),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Blank for all clusters.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="inventory.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "known issue",
+                "ordering": ("title",),
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("cards", ""), ("log_phrase", ""), ("nodes", ""), ("software", ""), _negated=True
+                        ),
+                        name="issue_has_a_scope",
+                        violation_error_message="Name software, cards, nodes or a log phrase, or post a notice.",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.CharField(max_length=500)),
+                ("show_from", models.DateTimeField(default=django.utils.timezone.now)),
+                ("show_until", models.DateTimeField()),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Blank for all clusters.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="inventory.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("-show_from",),
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("show_until__gt", models.F("show_from"))),
+                        name="notice_ends_after_it_starts",
+                        violation_error_message="It must end after it starts.",
+                    )
                 ],
             },
         ),

@@ -1,5 +1,6 @@
+from advisor.models.issues import Issue, Notice
 from advisor.models.presets import Preset
 from advisor.models.scripts import CpuJobOptions, SetupLines
 from advisor.models.software import SoftwareBuild
 
-__all__ = ["CpuJobOptions", "Preset", "SetupLines", "SoftwareBuild"]
+__all__ = ["CpuJobOptions", "Issue", "Notice", "Preset", "SetupLines", "SoftwareBuild"]

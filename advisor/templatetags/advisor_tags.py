@@ -6,8 +6,13 @@ from advisor.engine.answer import Option
 from advisor.engine.batch.job import BatchJob
 from advisor.engine.batch.script import chain_script, sbatch_script
 from advisor.engine.commands import srun_line
+from advisor.engine.known_issues import KnownIssue
 from advisor.engine.need import Need
+from advisor.knowledge import knowledge
+from advisor.models import Notice
 from advisor.workloads.vram import Estimate
+from inventory.current import ClusterNow
+from inventory.picture.parts import CardView
 
 register = template.Library()
 _PARTS = {"kv_cache": "KV cache", "overhead": "CUDA context and slack"}
@@ -33,3 +38,19 @@ def as_download(text: str) -> str:
 @register.filter
 def parts(estimate: Estimate) -> list[tuple[str, float]]:
     return [(_PARTS.get(name, name), size) for name, size in estimate.breakdown.items() if size >= 0.05]
+
+
+@register.filter
+def notices(cluster: ClusterNow) -> list[Notice]:
+    return knowledge(cluster).current_notices()
+
+
+@register.filter
+def issues_on(cluster: ClusterNow, view: CardView) -> list[KnownIssue]:
+    """Those that single out this card or some of its nodes."""
+    return [
+        issue
+        for issue in knowledge(cluster).issues
+        if issue.on_card(view.card)
+        and (any(node.name in issue.nodes for node in view.nodes) if issue.nodes else issue.cards)
+    ]

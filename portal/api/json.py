@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
 import msgspec
-from django.conf import settings
 from rest_framework import negotiation, parsers, renderers
 from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
@@ -30,12 +29,8 @@ class JSONParser(parsers.BaseParser):
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        body = stream.read(limit + 1)
-        if len(body) > limit:
-            raise ParseError(f"The body is larger than {limit >> 20} MiB.")
         try:
-            return msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"))
+            return msgspec.json.decode(stream.read().removeprefix(b"\xef\xbb\xbf"))
         except (ValueError, RecursionError) as error:
             raise ParseError(f"The body is not valid JSON: {error}") from error
 

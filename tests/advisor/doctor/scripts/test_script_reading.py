@@ -50,7 +50,8 @@ def test_what_was_meant(text, need):
     [
         "",
         "#!/bin/bash\n# SBATCH --mem=x\n##SBATCH --mem=x\n#sbatch -p gpu job.sh\n#SBATCH\nls",
-        "#!/bin/bash\n#SBATCH -J bob\u2019s\u2013run --comment='a \u2013 b' # 1\u20132, it's\nsrun echo \u201chi\u201d \u2013n",
+        "#!/bin/bash\n#SBATCH -J bob\u2019s\u2013run --comment='a \u2013 b' # 1\u20132, it's\n"
+        "srun echo \u201chi\u201d \u2013n",
         "#!/bin/bash\n#SBATCH -t 5\nsbatch <<'EOF'\n#!/bin/bash\n#SBATCH --mem=$M\nsrun -x\nEOF\n",
         '#!/bin/bash\n#SBATCH -t 5\necho "#!/bin/bash\n#SBATCH -c $N\nSBATCH -c 1" > next.sh',
         "#!/bin/bash\n#SBATCH -t 5\nls\nexit 0\n#SBATCH -c 4\n",

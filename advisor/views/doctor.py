@@ -1,0 +1,44 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods
+
+from advisor.diagnosis import diagnose
+from advisor.input.diagnosis import DiagnosisInput
+from advisor.input.need import need_as_input
+from advisor.views.links import advisor_link
+from inventory.current import cluster_of
+
+_DIFF_MARKS = {"+": "added", "-": "removed"}
+
+
+@csrf_exempt  # asking changes nothing
+@sensitive_post_parameters()
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def doctor(request: HttpRequest) -> HttpResponse:
+    cluster = cluster_of(request)
+    # A browser sends every line of a text area with CRLF, whatever was pasted.
+    typed = {name: request.POST.get(name, "").replace("\r\n", "\n") for name in ("log", "script", "vram_gb")}
+    files = {name: file for name in ("log", "script") if (file := request.FILES.get(f"{name}_file"))}
+    context: dict[str, Any] = {"typed": typed}
+    form = DiagnosisInput(data=typed | files)
+    if not form.is_valid():
+        context["errors"] = {
+            name: (form.label_of(name), error) for name, error in form.first_errors().items()
+        }
+    elif form.validated_data.keys() & {"log", "script"}:
+        given = form.validated_data
+        found = diagnose(cluster, given.get("log", ""), given.get("script", ""), given.get("vram_gb"))
+        context |= {
+            "found": found,
+            "diff": [(_DIFF_MARKS.get(line[:1], ""), line) for line in (found.diff or "").splitlines()[2:]],
+            "advice_link": found.remedy and advisor_link(cluster, need_as_input(found.remedy.need)),
+        }
+    elif request.method == "POST":
+        context["errors"] = {"log": ("Log", "Paste a log, a script or both.")}
+    return render(request, "advisor/doctor.html", context)

@@ -1,0 +1,151 @@
+import logging
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+pytestmark = pytest.mark.usefixtures("demo")
+OOM_KILL = "slurmstepd: error: Detected 1 oom_kill event in StepId=77.batch."
+GPU_FULL = (
+    "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 512.00 MiB. "
+    "GPU 0 has a total capacity of 31.73 GiB of which 120.19 MiB is free."
+)
+TIMED_OUT = (
+    "slurmstepd: error: *** JOB 77 ON compute-170 CANCELLED AT 2026-03-02T10:00:00 DUE TO TIME LIMIT ***"
+)
+
+
+def script(gres="tesv100:1", mem="16G", time="04:00:00", partition="gpu", body="python train.py"):
+    options = (f"-p {partition}", f"--gres=gpu:{gres}", "-c 4", f"--mem={mem}", f"--time={time}")
+    return "\n".join(["#!/bin/bash", *(f"#SBATCH {option}" for option in options), body, ""])
+
+
+def diagnose(client, log="", script=""):
+    return client.post(
+        "/api/v1/diagnoses/", {"log": log, "script": script}, content_type="application/json"
+    ).json()
+
+
+def changes(reply):
+    return [line for line in reply["diff"].splitlines()[2:] if line[0] in "+-" and "--nodes=1" not in line]
+
+
+def test_out_of_gpu_memory_gives_the_next_card_as_a_diff(client):
+    reply = diagnose(client, f"epoch 1\n{GPU_FULL}", script())
+
+    assert reply["cause"] == "gpu-memory"
+    assert reply["findings"][0]["evidence"][0]["line"] == 2
+    assert changes(reply) == ["-#SBATCH --gres=gpu:tesv100:1", "+#SBATCH --gres=gpu:l40s:1"]
+
+
+def test_the_largest_card_running_out_has_no_remedy_here(client):
+    remedy = diagnose(client, GPU_FULL.replace("31.73", "93.10"), script("tesh100:1"))["remedy"]
+
+    assert remedy["option"] is None
+
+
+def test_a_ram_kill_gives_more_ram_on_the_same_card(client):
+    reply = diagnose(client, OOM_KILL, script("tesv100s:1", mem="40G"))
+
+    assert changes(reply) == ["-#SBATCH --mem=40G", "+#SBATCH --mem=80G"]
+
+
+def test_a_time_out_moves_to_a_partition_that_allows_more(client):
+    reply = diagnose(client, TIMED_OUT, script("tesh100:1", time="7-00:00:00", partition="bstgpu2"))
+
+    assert (reply["remedy"]["option"]["partition"], reply["remedy"]["option"]["time"]) == (
+        "gpu",
+        "14-00:00:00",
+    )
+
+
+def test_missing_kernels_give_cards_that_the_build_supports(client):
+    log = (
+        "Tesla V100-PCIE-32GB with CUDA capability sm_70 is not compatible "
+        "with the current PyTorch installation.\n"
+        "The current PyTorch install supports CUDA capabilities sm_90 sm_100.\n"
+        "RuntimeError: CUDA error: no kernel image is available for execution on the device"
+    )
+
+    assert diagnose(client, log)["remedy"]["option"]["card"] == "h100-nvl"
+
+
+def test_little_ram_for_six_gpus_is_system_ram_and_may_be_a_leak(client):
+    log = "slurmstepd: error: Job 5 exceeded memory limit (11300000 > 11223040), being killed"
+
+    reply = diagnose(client, log, script("6", mem="10960"))
+
+    said = " ".join(f"{each['message']} {each['next_step']}" for each in reply["findings"])
+    assert reply["cause"] == "host-memory"
+    assert "leak" in said
+    assert "6 GPUs" in said
+    assert reply["remedy"]["option"]["mem_gb"] == 96
+
+
+def test_a_false_lack_of_memory_is_blamed_on_the_old_build_and_gets_an_old_card(client):
+    log = (
+        "tracker_gpu10.2 starting on NVIDIA A100-PCIE-40GB\n"
+        "Device memory available (MB): 39800 ---- Total device memory(MB): 40536\n"
+        "CUDA Runtime Error: out of memory"
+    )
+
+    reply = diagnose(client, log)
+
+    assert reply["cause"] == "arch-unsupported"
+    assert reply["remedy"]["option"]["compute_capability"] == "7.0"
+
+
+@pytest.mark.parametrize(("version", "cause"), [("1.8.6", "known-issue"), ("1.8.5", "host-memory")])
+def test_a_leaking_release_is_named_as_the_cause(client, version, cause):
+    reply = diagnose(client, f"mpirun (Open MPI) {version}\n{OOM_KILL}")
+
+    assert reply["cause"] == cause
+    assert (reply["remedy"] is None) == (cause == "known-issue")
+
+
+def test_beside_a_log_the_script_never_sets_the_cause(client):
+    foreign = script("b200:1", body="module load openmpi/1.8.6")
+
+    alone, with_log = diagnose(client, script=foreign), diagnose(client, "KeyError: 'lr'", foreign)
+
+    assert (alone["cause"], with_log["cause"]) == ("request-unsatisfiable", None)
+    assert "request-unsatisfiable" in [each["cause"] for each in with_log["findings"]]
+    assert "known-issue" in [each["rule"] for each in with_log["findings"]]
+
+
+def test_lost_hashes_are_put_back(client):
+    reply = diagnose(client, script=script().replace("#", ""))
+
+    assert (reply["cause"], reply["corrected_script"]) == ("script-error", script())
+
+
+def test_when_it_cannot_tell_it_drafts_a_ticket(client):
+    reply = diagnose(client, "step 1\nstep 2")
+
+    assert reply["cause"] is None
+    assert "    step 2\n" in reply["ticket"]
+    assert reply["collect"][0].startswith("sacct -j")
+
+
+def test_the_page_reads_uploads_escapes_them_and_keeps_nothing(client, caplog, django_assert_num_queries):
+    caplog.set_level(logging.DEBUG)
+    client.get("/doctor/")
+    log = SimpleUploadedFile("slurm-1.out", f"<img src=x> {GPU_FULL}\r\n".encode("utf-16"))
+
+    with django_assert_num_queries(1):
+        page = client.post("/doctor/", {"log_file": log, "script": script().replace("\n", "\r\n")}).text
+
+    assert "Out of GPU memory" in page
+    assert "&lt;img src=x&gt;" in page
+    assert "<img src=x>" not in page
+    assert "Also found" not in page
+    assert "out of memory" not in caplog.text
+
+
+@pytest.mark.parametrize(("megabytes", "status"), [(13, 400), (17, 413)])
+def test_a_log_past_the_limit_is_refused_with_advice(client, megabytes, status):
+    reply = client.post(
+        "/api/v1/diagnoses/", {"log": "x" * (megabytes << 20)}, content_type="application/json"
+    )
+
+    assert reply.status_code == status
+    assert "send the end" in reply.json()["error"]["message"]
