@@ -1,0 +1,108 @@
+"""The guide's tables."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from advisor.engine import limits as engine_limits
+from advisor.engine.advise import options_for
+from advisor.engine.commands import quote_option
+from advisor.engine.need import Need
+from advisor.engine.pools import pools_by_card
+from advisor.engine.sizing import limit_in_words
+from advisor.knowledge import knowledge
+from advisor.workloads.software import toolkit_range
+from inventory.current import ClusterNow
+from inventory.picture.parts import Picture
+from inventory.slurm import hostlist
+from inventory.wording import gb
+
+Block = tuple[str, dict[str, Any]] | None
+"""A template and its context, or None if this cluster has nothing to show there."""
+
+_CHOOSES_THE_CARD = (
+    "--partition=",
+    "--account=",
+    "--qos=",
+    "--gres=",
+    "--gpus",
+    "--constraint=",
+    "--exclude=",
+)
+
+
+def _table(label: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Block:
+    return ("docs_app/table.html", {"label": label, "header": header, "rows": rows}) if rows else None
+
+
+def cards(cluster: ClusterNow, picture: Picture) -> Block:
+    requests = {
+        option.card.slug: " ".join(
+            quote_option(arg) for arg in option.args if arg.startswith(_CHOOSES_THE_CARD)
+        )
+        for option in options_for(picture, knowledge(cluster).steered(Need()), None)
+    }
+    rows = [(view, requests.get(slug)) for slug, view in picture.cards.items() if view.card.identified]
+    return ("docs_app/cards.html", {"rows": rows}) if rows else None
+
+
+def nodes(cluster: ClusterNow, picture: Picture) -> Block:
+    alike = defaultdict(list)
+    for node in picture.gpu_nodes:
+        gpus = ", ".join(
+            f"{group.counts.total} \N{MULTIPLICATION SIGN} {group.card.name}" for group in node.groups
+        )
+        alike[gpus, node.reading.cpus, gb(node.reading.memory_mib), ", ".join(node.reading.features)].append(
+            node.name
+        )
+    rows = [(hostlist.fold(names), *facts) for facts, names in alike.items()]
+    return _table("Nodes", ("Nodes", "GPUs", "CPUs", "System RAM", "Features"), rows)
+
+
+def partitions(cluster: ClusterNow, picture: Picture) -> Block:
+    with_gpus = sorted(
+        (each for each in picture.partitions.values() if each.cards), key=lambda each: not each.public
+    )
+    return ("inventory/partition_table.html", {"partitions": with_gpus}) if with_gpus else None
+
+
+def limits(cluster: ClusterNow, picture: Picture) -> Block:
+    """Of the public partitions."""
+    found: defaultdict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for pools in pools_by_card(picture).values():
+        for pool in (pool for pool in pools if pool.partition.public):
+            words = [limit_in_words(limit) for limit in engine_limits.limits(picture, pool, Need())]
+            if mem_per_cpu := engine_limits.max_mem_per_cpu(picture, pool):
+                words.append(f"Each {gb(mem_per_cpu)} of system RAM takes a CPU.")
+            found[pool.partition.name, pool.cards[0].name if pool.rule.card else ""] |= dict.fromkeys(words)
+    rows = [(f"{name} {card}".strip(), " ".join(words) or "None.") for (name, card), words in found.items()]
+    return _table("Limits", ("Partition", "Limits"), rows)
+
+
+def toolkits(cluster: ClusterNow, picture: Picture) -> Block:
+    ranges = (
+        (view.card, toolkit_range(view.card)) for view in picture.cards.values() if view.card.capability
+    )
+    rows = [
+        (
+            card.name,
+            card.architecture,
+            card.compute_capability,
+            f"{span[0]} to {span[1]}" if span[1] else f"{span[0]} and later",
+        )
+        for card, span in ranges
+        if span
+    ]
+    return _table(
+        "CUDA toolkits", ("Card", "Architecture", "Capability", "CUDA toolkits that build for it"), rows
+    )
+
+
+def issues(cluster: ClusterNow, picture: Picture) -> Block:
+    """Without those that concern only cards which this cluster lacks."""
+    here = [
+        issue
+        for issue in knowledge(cluster).issues
+        if any(issue.on_card(view.card) for view in picture.cards.values())
+    ]
+    return "advisor/issues.html", {"issues": here}
