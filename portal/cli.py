@@ -3,12 +3,6 @@
 import io
 import os
 import sys
-from importlib.metadata import version
-
-import django
-from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line
-from django.db import OperationalError
 
 USAGE = """\
 usage: gpu-portal COMMAND [options]
@@ -20,6 +14,8 @@ usage: gpu-portal COMMAND [options]
   check_deployment   check Slurm, the cards and the suggested requests
   createsuperuser    create an admin
   create_token       create an API token
+  agent              on a GPU node: report its cards, and what jobs use of them
+  measure            in a job: run a command and print its peak GPU memory
 
 `gpu-portal COMMAND --help` explains one; `gpu-portal help` lists Django's commands too."""
 
@@ -37,8 +33,24 @@ _NEED_TABLES = {
 def main() -> None:
     command, *options = sys.argv[1:] or ["--help"]
     if command in ("-h", "--help", "--version"):
+        from importlib.metadata import version
+
         print(version("gpu-portal") if command == "--version" else USAGE)
         return
+    if command in ("agent", "measure"):
+        # These run on compute nodes, which have no data folder and no memory to spare for Django.
+        from inventory.agent import gpu_portal_agent
+
+        sys.exit(gpu_portal_agent.main([command, *options], "gpu-portal"))
+    _run_with_django(command, options)
+
+
+def _run_with_django(command: str, options: list[str]) -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+    from django.db import OperationalError
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # cron's locale is often ASCII
     os.environ["DJANGO_SETTINGS_MODULE"] = "portal.settings"
