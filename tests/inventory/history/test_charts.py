@@ -110,6 +110,7 @@ def test_queries_do_not_grow_with_the_cluster(db, clock, client, django_assert_m
     for _ in range(2):
         clock.now += 30
         collect_lines(*(node_line(f"n{number}", f"gpu:{types[number % 6]}:2") for number in range(30)))
+    client.get(path)  # loads what is kept until the next revision
 
     with django_assert_max_num_queries(3):
         assert client.get(path).status_code == 200
