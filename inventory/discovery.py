@@ -3,20 +3,28 @@
 Only rows that differ are written, and never a column that admins edit.
 """
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cache
 
+from django.db.models import QuerySet
+
 from inventory import catalog
+from inventory.measurements.hardware import UNCATALOGUED, AnyCard
+from inventory.measurements.matching import match_types
 from inventory.models import Card, Cluster, GpuGroup, Node, Partition
 from inventory.picture.build import all_partitions
 from inventory.slurm.snapshot import NodeReading, Snapshot
 
+MAX_UNCATALOGUED_CARDS = 200
+"""Agents can add cards, so their number needs a bound."""
 _BATCH = 500
 
 
 def discover(cluster: Cluster, snapshot: Snapshot) -> None:
     first_reading = not cluster.nodes.exists()
     _discover_nodes(cluster, snapshot, first_reading)
-    _discover_gpus(cluster, snapshot.nodes)
+    discover_gpus(cluster.nodes.all(), snapshot.nodes)
     names = set(all_partitions(snapshot))
     known = dict(cluster.partitions.values_list("name", "present"))
     changed = [name for name in sorted(names.union(known)) if known.get(name) != (name in names)]
@@ -62,31 +70,53 @@ def identify(gres_type: str, features: tuple[str, ...], all_types: list[str]) ->
     return catalog.identify(gres_type, features, tuple(other for other in all_types if other != gres_type))
 
 
-def _discover_gpus(cluster: Cluster, nodes: tuple[NodeReading, ...]) -> None:
-    card_id = cache(lambda entry: entry and Card.from_catalog(entry).pk)
-    node_ids = dict(cluster.nodes.values_list("name", "pk"))
-    rows = GpuGroup.objects.filter(node__cluster=cluster).values_list(
-        "node", "gres_type", "count", "detected_card"
-    )
-    known = {(node_id, gres_type): (count, card) for node_id, gres_type, count, card in rows}
-    read = {node_ids[node.name] for node in nodes}
+def discover_gpus(stored: QuerySet[Node], nodes: Sequence[NodeReading]) -> None:
+    """`stored` holds a row for each of `nodes`. What an agent measured comes before what a name says."""
+    card_id = cache(_card_id)
+    listed = stored.values_list("name", "pk", "measurement__hardware")
+    node_rows = {name: (node_id, hardware) for name, node_id, hardware in listed}
+    rows = GpuGroup.objects.filter(node__in=stored).values_list("node", "gres_type", *GpuGroup.OBSERVED)
+    known = {(node_id, gres_type): tuple(facts) for node_id, gres_type, *facts in rows}
+    read = {node_rows[node.name][0] for node in nodes}
     # A type that has gone from a node keeps its row, at zero, so that admins see the loss.
-    seen = {key: (0, card) for key, (_, card) in known.items() if key[0] in read}
+    seen: dict[tuple[int, str], tuple[int, int | None, int | None]] = {
+        key: (0, card, None) for key, (_, card, _) in known.items() if key[0] in read
+    }
     for node in nodes:
-        types = [gpus.gres_type for gpus in node.gpus]
-        for gpus in node.gpus:
-            entry = identify(gpus.gres_type, node.features, types).card
-            seen[node_ids[node.name], gpus.gres_type] = (gpus.total, card_id(entry))
+        node_id, hardware = node_rows[node.name]
+        totals = tuple((gpus.gres_type, gpus.total) for gpus in node.gpus)
+        measured = match_types(hardware, totals) if hardware else {}
+        for gres_type, total in totals:
+            if (match := measured.get(gres_type)) and card_id(match.card):
+                seen[node_id, gres_type] = (total, card_id(match.card), match.memory_mib)
+            else:
+                entry = identify(gres_type, node.features, [name for name, _ in totals]).card
+                seen[node_id, gres_type] = (total, card_id(entry), None)
     GpuGroup.objects.bulk_create(
         [
             GpuGroup(
-                node_id=node_id, gres_type=gres_type, count=count, expected_count=count, detected_card_id=card
+                node_id=node_id,
+                gres_type=gres_type,
+                count=count,
+                expected_count=count,
+                detected_card_id=card,
+                measured_mib=measured_mib,
             )
-            for (node_id, gres_type), (count, card) in seen.items()
-            if known.get((node_id, gres_type)) != (count, card)
+            for (node_id, gres_type), (count, card, measured_mib) in seen.items()
+            if known.get((node_id, gres_type)) != (count, card, measured_mib)
         ],
         update_conflicts=True,
         unique_fields=["node", "gres_type"],
         update_fields=GpuGroup.OBSERVED,
         batch_size=_BATCH,
     )
+
+
+def _card_id(card: AnyCard | None) -> int | None:
+    if card is None:
+        return None
+    if isinstance(card, catalog.CatalogCard):
+        return Card.from_catalog(card).pk
+    if Card.objects.filter(slug__startswith=UNCATALOGUED).count() < MAX_UNCATALOGUED_CARDS:
+        Card.objects.bulk_create([Card(**asdict(card))], ignore_conflicts=True)
+    return Card.objects.filter(slug=card.slug).values_list("pk", flat=True).first()

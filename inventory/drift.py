@@ -1,4 +1,4 @@
-"""Where the inventory and Slurm disagree, or an admin has yet to decide."""
+"""Where the inventory, Slurm and the agents disagree, or an admin has yet to decide."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -8,6 +8,9 @@ from django.db.models import F
 from inventory.catalog import CatalogCard
 from inventory.current import ClusterNow
 from inventory.discovery import identify
+from inventory.measurements.findings import Finding, differs, findings
+from inventory.measurements.hardware import UNCATALOGUED
+from inventory.measurements.models import NodeMeasurement
 from inventory.models import GpuGroup, Node, Partition
 from inventory.picture.parts import PartitionView
 from inventory.slurm import hostlist
@@ -40,8 +43,10 @@ class Drift:
     vanished_nodes: list[Node]
     changed_counts: list[GpuGroup]
     disagreements: list[GpuGroup]
-    """An admin chose one card, and Slurm's names now point to another."""
+    """An admin chose one card, and Slurm's names or the agent now point to another."""
     unreadable: tuple[UnreadableNode, ...]
+    measured: list[Finding]
+    silent_agents: list[Node]
 
     def __len__(self) -> int:
         return sum(map(len, vars(self).values()))
@@ -55,18 +60,33 @@ def find_drift(cluster: ClusterNow) -> Drift:
     undecided = Partition.objects.filter(cluster=cluster.id, access=Partition.Access.UNCONFIRMED)
     names = set(undecided.values_list("name", flat=True))
     partitions = picture.partitions.values() if picture else ()
+    reported = NodeMeasurement.objects.filter(node__cluster=cluster.id, node__present=True)
+    measurements = list(reported.select_related("node").order_by("node__name"))
+    overruled = groups.filter(card__isnull=False, detected_card__isnull=False, count__gt=0)
     return Drift(
         unidentified=_kinds(cluster, list(groups.filter(card=None, detected_card=None, count__gt=0))),
         unconfirmed=[each for each in partitions if each.name in names and each.public and each.cards],
         new_nodes=list(nodes.filter(present=True, expected=False)),
         vanished_nodes=list(nodes.filter(present=False, expected=True)),
         changed_counts=list(groups.exclude(count=F("expected_count"))),
-        disagreements=list(
-            groups.filter(card__isnull=False, detected_card__isnull=False, count__gt=0).exclude(
-                card=F("detected_card")
-            )
-        ),
+        disagreements=[
+            each for each in overruled.exclude(card=F("detected_card")) if not _only_renamed(each)
+        ],
         unreadable=picture.unreadable if picture else (),
+        measured=findings(measurements, list(groups) if measurements else []),
+        silent_agents=[each.node for each in measurements if each.silent],
+    )
+
+
+def _only_renamed(group: GpuGroup) -> bool:
+    """An admin's own entry for a card that the catalog lacks, with the facts that the agent found."""
+    chosen, detected = group.card, group.detected_card
+    return bool(
+        chosen
+        and detected
+        and detected.slug.startswith(UNCATALOGUED)
+        and chosen.compute_capability == detected.compute_capability
+        and not differs(chosen.vram_mib, detected.vram_mib)
     )
 
 

@@ -10,6 +10,7 @@ from inventory.admin.base import editor
 from inventory.current import cluster_of
 from inventory.drift import Drift, find_drift
 from inventory.edits import card_by_slug, card_choices, save_all, set_on_all
+from inventory.measurements.receiving import forget
 from inventory.models import Partition
 from inventory.slurm import hostlist
 from inventory.wording import plural
@@ -39,6 +40,7 @@ def drift(request: HttpRequest) -> HttpResponse:
         "drift": found,
         "cards": card_choices(),
         "new_hosts": hostlist.fold(node.name for node in found.new_nodes),
+        "silent_hosts": hostlist.fold(node.name for node in found.silent_agents),
     }
     return render(request, "admin/inventory/drift.html", admin.site.each_context(request) | context)
 
@@ -70,6 +72,9 @@ def _answer(request: HttpRequest, found: Drift) -> str:
         case "vanished":
             retired = set_on_all(found.vanished_nodes, user, "Retired", expected=False)
             return f"{plural(retired, 'node')} retired."
+        case "silent":
+            forget(cluster_of(request), [node.pk for node in found.silent_agents])
+            return f"The measurements of {plural(len(found.silent_agents), 'node')} forgotten."
         case "counts":
             for group in found.changed_counts:
                 group.expected_count = group.count

@@ -14,8 +14,8 @@ from inventory.wording import gb, plural
 
 class GpuGroupInline(admin.TabularInline[GpuGroup, Node]):
     model = GpuGroup
-    fields = ("gres_type", "count", "detected_card", "card", "expected_count")
-    readonly_fields = ("gres_type", "count", "detected_card")
+    fields = ("gres_type", "count", "detected_card", "measured_mib", "card", "expected_count")
+    readonly_fields = ("gres_type", "count", "detected_card", "measured_mib")
     can_delete = False
     max_num = 0
 
@@ -25,8 +25,9 @@ class NodeAdmin(DiscoveredAdmin):
     list_display = ("name", "cluster", "gpus", "cpus", "system_ram", "partitions", "present", "description")
     list_filter = ("cluster", "present", "gpu_groups__gres_type")
     search_fields = ("name", "description", "features", "partitions")
-    readonly_fields = ("name", "cluster", "present", "cpus", "system_ram", "features", "partitions")
-    fields = (*readonly_fields, "description", "driver", "expected")
+    _OBSERVED = ("name", "cluster", "present", "cpus", "system_ram", "features", "partitions")
+    fields = (*_OBSERVED, "description", "driver", "measured_driver", "expected")
+    readonly_fields = (*_OBSERVED, "measured_driver")
     history_list_display = ("description",)
     inlines = (GpuGroupInline,)
 
@@ -41,6 +42,10 @@ class NodeAdmin(DiscoveredAdmin):
         groups = (group for group in node.gpu_groups.all() if group.count)
         return ", ".join(f"{group.count} x {group.effective_card or 'unidentified'}" for group in groups)
 
+    @admin.display(description="driver, as the agent reports it")
+    def measured_driver(self, node: Node) -> str:
+        return node.measurement.driver if hasattr(node, "measurement") else "no agent has reported"
+
     @admin.display(description="system RAM", ordering="memory_mib")
     def system_ram(self, node: Node) -> str:
         return gb(node.memory_mib)
@@ -51,11 +56,18 @@ class IdentifiedFilter(admin.SimpleListFilter):
     parameter_name = "identified"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("no", "Unidentified"), ("catalog", "By the catalog"), ("admin", "By an admin")]
+        return [
+            ("no", "Unidentified"),
+            ("catalog", "By the catalog"),
+            ("agent", "By the agent"),
+            ("admin", "By an admin"),
+        ]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[GpuGroup]) -> QuerySet[GpuGroup]:
+        if self.value() == "agent":
+            return queryset.filter(card=None, measured_mib__isnull=False)
         if self.value() in ("no", "catalog"):
-            return queryset.filter(card=None, detected_card__isnull=self.value() == "no")
+            return queryset.filter(card=None, measured_mib=None, detected_card__isnull=self.value() == "no")
         return queryset.exclude(card=None) if self.value() == "admin" else queryset
 
 
@@ -65,12 +77,12 @@ class CardActionForm(ActionForm):
 
 @admin.register(GpuGroup)
 class GpuGroupAdmin(DiscoveredAdmin):
-    list_display = ("node", "gres_type", "count", "detected_card", "card", "features")
+    list_display = ("node", "gres_type", "count", "detected_card", "measured_mib", "card", "features")
     list_filter = (IdentifiedFilter, "node__cluster", "gres_type", "card")
     list_select_related = ("node", "card", "detected_card")
     ordering = ("node__name", "gres_type")
     search_fields = ("node__name", "gres_type", "node__features")
-    readonly_fields = ("node", "gres_type", "count", "detected_card")
+    readonly_fields = ("node", "gres_type", "count", "detected_card", "measured_mib")
     fields = (*readonly_fields, "card", "expected_count")
     history_list_display = ("card", "expected_count")
     action_form = CardActionForm

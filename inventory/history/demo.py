@@ -11,6 +11,7 @@ from inventory.history.models import Period
 from inventory.history.periods import DAY, FIVE_MINUTES, HOUR
 from inventory.history.sampling import locked_recorder, longest_hold, sample_of
 from inventory.history.tally import Tally, one_second_of
+from inventory.measurements.demo import invent_jobs
 from inventory.models import Cluster
 from inventory.picture.counts import Counts
 
@@ -21,6 +22,7 @@ _BUSIEST_HOUR = 15
 
 def invent_history(cluster: Cluster) -> bool:
     """Fill in the time since the last sample, if that is long ago. Says whether it was."""
+    invent_jobs(cluster)
     now = int(time.time())
     with locked_recorder(cluster.pk) as recorder:
         since = recorder.sampled_at if Period.objects.filter(cluster=cluster).exists() else 0

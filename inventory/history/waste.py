@@ -9,12 +9,13 @@ from typing import Any
 from django.db.models import FloatField, Func, Q, Sum
 from django.db.models.functions import Greatest, Least
 
+from inventory.agent.gpu_portal_agent import HEADROOM
 from inventory.history.periods import HOUR
 from inventory.measurements.models import JobUsage
 from inventory.picture.curated import UNIDENTIFIED, CardFacts
 
 IDLE_PERCENT = 5
-HEADROOM_PERCENT = 20
+HEADROOM_PERCENT = round((HEADROOM - 1) * 100)
 
 
 @dataclass

@@ -1,8 +1,15 @@
 """Observed facts only: nobody edits them, so they have no change history."""
 
-from django.db import models
+from datetime import timedelta
 
+import msgspec
+from django.db import models
+from django.utils import timezone
+
+from inventory.measurements.report import NodeReport
 from inventory.models import Cluster, Node
+
+SILENT_AFTER = timedelta(minutes=15)
 
 
 class NodeMeasurement(models.Model):
@@ -11,10 +18,23 @@ class NodeMeasurement(models.Model):
     node = models.OneToOneField(Node, models.CASCADE, primary_key=True, related_name="measurement")
     reported_at = models.DateTimeField()
     report = models.TextField(help_text="As JSON, without the processes.")
-    hardware = models.TextField(help_text="The lasting facts of all reports so far, as JSON.")
+    driver = models.CharField(max_length=20, blank=True, help_text="The last one reported.")
+    hardware = models.TextField(help_text="The kinds of device in the last complete report, as JSON.")
 
     def __str__(self) -> str:
         return f"measurement of {self.node}"
+
+    @property
+    def latest(self) -> NodeReport:
+        return msgspec.json.decode(self.report, type=NodeReport)
+
+    @property
+    def age_seconds(self) -> float:
+        return (timezone.now() - self.reported_at).total_seconds()
+
+    @property
+    def silent(self) -> bool:
+        return self.age_seconds > SILENT_AFTER.total_seconds()
 
 
 class JobUsage(models.Model):
@@ -22,6 +42,7 @@ class JobUsage(models.Model):
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+", db_index=False)
     job_id = models.CharField(max_length=40)
+    array_task = models.CharField(max_length=40, blank=True, help_text="Its other id, such as 4100_7.")
     user = models.CharField(max_length=100, blank=True, help_text="The name in Slurm.")
     name = models.CharField(max_length=60, blank=True)
     partition = models.CharField(max_length=100, blank=True)

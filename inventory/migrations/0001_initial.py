@@ -388,7 +388,7 @@ class Migration(migrations.Migration):
                     "driver",
                     models.CharField(
                         blank=True,
-                        help_text="If known, software that needs a newer one is kept off this node.",
+                        help_text="Software that needs a newer one is kept off this node. It overrides the agent's.",
                         max_length=20,
                         validators=[
                             django.core.validators.RegexValidator(
@@ -546,7 +546,7 @@ class Migration(migrations.Migration):
                     "driver",
                     models.CharField(
                         blank=True,
-                        help_text="If known, software that needs a newer one is kept off this node.",
+                        help_text="Software that needs a newer one is kept off this node. It overrides the agent's.",
                         max_length=20,
                         validators=[
                             django.core.validators.RegexValidator(
@@ -649,6 +649,15 @@ class Migration(migrations.Migration):
                 ),
                 ("gres_type", models.CharField(blank=True, max_length=200, verbose_name="GRES type")),
                 ("count", models.PositiveIntegerField(verbose_name="count in Slurm")),
+                (
+                    "measured_mib",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="Set where the node's agent, and not Slurm's names, gave the detected card.",
+                        null=True,
+                        verbose_name="measured memory (MiB)",
+                    ),
+                ),
                 (
                     "expected_count",
                     models.PositiveIntegerField(help_text="Where Slurm's count differs, it needs attention."),

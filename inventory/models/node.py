@@ -29,7 +29,7 @@ class Node(CuratedModel):
         max_length=20,
         blank=True,
         validators=[validate_driver],
-        help_text="If known, software that needs a newer one is kept off this node.",
+        help_text="Software that needs a newer one is kept off this node. It overrides the agent's.",
     )
     expected = models.BooleanField(
         default=True, help_text="Whether it should be in Slurm. Where the two differ, it needs attention."
@@ -47,12 +47,18 @@ class Node(CuratedModel):
 class GpuGroup(CuratedModel):
     """The GPUs of one GRES type on one node: the unit that is a card."""
 
-    OBSERVED = ("count", "detected_card")
+    OBSERVED = ("count", "detected_card", "measured_mib")
 
     node = models.ForeignKey(Node, models.CASCADE, related_name="gpu_groups")
     gres_type = models.CharField("GRES type", max_length=200, blank=True)
     count = models.PositiveIntegerField("count in Slurm")
     detected_card = models.ForeignKey(Card, models.PROTECT, null=True, blank=True, related_name="+")
+    measured_mib = models.PositiveIntegerField(
+        "measured memory (MiB)",
+        null=True,
+        blank=True,
+        help_text="Set where the node's agent, and not Slurm's names, gave the detected card.",
+    )
     card = models.ForeignKey(
         Card,
         models.PROTECT,

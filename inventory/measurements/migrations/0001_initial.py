@@ -25,7 +25,11 @@ class Migration(migrations.Migration):
                 ),
                 ("reported_at", models.DateTimeField()),
                 ("report", models.TextField(help_text="As JSON, without the processes.")),
-                ("hardware", models.TextField(help_text="The lasting facts of all reports so far, as JSON.")),
+                ("driver", models.CharField(blank=True, help_text="The last one reported.", max_length=20)),
+                (
+                    "hardware",
+                    models.TextField(help_text="The kinds of device in the last complete report, as JSON."),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -38,6 +42,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("job_id", models.CharField(max_length=40)),
+                (
+                    "array_task",
+                    models.CharField(blank=True, help_text="Its other id, such as 4100_7.", max_length=40),
+                ),
                 ("user", models.CharField(blank=True, help_text="The name in Slurm.", max_length=100)),
                 ("name", models.CharField(blank=True, max_length=60)),
                 ("partition", models.CharField(blank=True, max_length=100)),
