@@ -847,6 +847,40 @@ paths:
               schema:
                 $ref: '#/components/schemas/Error'
           description: An error.
+  /api/v1/measurements/:
+    post:
+      operationId: measurements_create
+      description: A node agent's report. It takes a token of scope `agent`.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      tags:
+      - measurements
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NodeReport'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Receipt'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
   /api/v1/nodes/:
     get:
       operationId: nodes_list
@@ -1179,6 +1213,90 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/PresetPage'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+  /api/v1/usage/:
+    get:
+      operationId: usage_list
+      description: Your measured jobs, latest first.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: query
+        name: page
+        schema:
+          type: integer
+          minimum: 1
+          default: 1
+      - in: query
+        name: page_size
+        schema:
+          type: integer
+          maximum: 5000
+          minimum: 1
+          default: 100
+      - in: query
+        name: user
+        schema:
+          type: string
+          default: ''
+          maxLength: 100
+          minLength: 1
+        description: 'For admins. Default: yourself.'
+      tags:
+      - usage
+      security:
+      - token: []
+      - cookieAuth: []
+      - {}
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MeasuredJobs'
+          description: ''
+        default:
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Error'
+          description: An error.
+  /api/v1/usage/{job_id}/:
+    get:
+      operationId: usage_retrieve
+      description: What one of your jobs used, and a smaller card that would do.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: The cluster's name, if the site has several.
+      - in: path
+        name: job_id
+        schema:
+          type: string
+        required: true
+      tags:
+      - usage
+      security:
+      - token: []
+      - cookieAuth: []
+      - {}
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RightSizing'
           description: ''
         default:
           content:
@@ -2070,6 +2188,35 @@ components:
       - gres
       - card
       - why_not_free
+    GpuProcess:
+      title: GpuProcess
+      type: object
+      properties:
+        pid:
+          type: integer
+          minimum: 0
+          maximum: 4294967296
+        job:
+          anyOf:
+          - type: integer
+            minimum: 0
+            exclusiveMaximum: 10000000000
+          - type: 'null'
+          default: null
+        user:
+          type: string
+          maxLength: 100
+          pattern: ^[^\x00-\x1f\x7f]*$(?!\n)
+          default: ''
+        memory_mib:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 4194304
+          - type: 'null'
+          default: null
+      required:
+      - pid
     History:
       title: History
       description: The history is made up where `demo` is true.
@@ -2220,6 +2367,230 @@ components:
       - name
       - sooner_message
       - sooner
+    MeasuredGpu:
+      title: MeasuredGpu
+      description: '`slices` is null unless MIG is on. A GPU that cannot be read has
+        only `index` and `error`.'
+      type: object
+      properties:
+        name:
+          type: string
+          maxLength: 100
+          pattern: ^[^\x00-\x1f\x7f]*$(?!\n)
+          default: ''
+        uuid:
+          type: string
+          maxLength: 100
+          pattern: ^[^\x00-\x1f\x7f]*$(?!\n)
+          default: ''
+        memory_mib:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 4194304
+          - type: 'null'
+          default: null
+        memory_used_mib:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 4194304
+          - type: 'null'
+          default: null
+        processes:
+          anyOf:
+          - type: array
+            items:
+              $ref: '#/components/schemas/GpuProcess'
+            maxItems: 256
+          - type: 'null'
+          default: null
+        index:
+          type: integer
+          minimum: 0
+          exclusiveMaximum: 64
+        error:
+          type: string
+          maxLength: 300
+          pattern: ^[^\x00-\x1f\x7f]*$(?!\n)
+          default: ''
+        compute_capability:
+          type: string
+          pattern: ^([1-9][0-9]?\.[0-9])?$(?!\n)
+          default: ''
+        utilisation:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 100
+          - type: 'null'
+          default: null
+        temperature_c:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 200
+          - type: 'null'
+          default: null
+        power_w:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 10000
+          - type: 'null'
+          default: null
+        ecc_corrected:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 9007199254740992
+          - type: 'null'
+          default: null
+        ecc_uncorrected:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 9007199254740992
+          - type: 'null'
+          default: null
+        slices:
+          anyOf:
+          - type: array
+            items:
+              $ref: '#/components/schemas/MigSlice'
+            maxItems: 16
+          - type: 'null'
+          default: null
+      required:
+      - index
+    MeasuredJob:
+      title: MeasuredJob
+      description: '`vram_mib` is of one card, and `peak_mib` the highest on any one.'
+      type: object
+      properties:
+        id:
+          type: string
+        array_task:
+          anyOf:
+          - type: string
+          - type: 'null'
+        user:
+          type: string
+        name:
+          type: string
+        card:
+          anyOf:
+          - type: string
+          - type: 'null'
+        gpus:
+          type: integer
+        vram_mib:
+          type: integer
+        peak_mib:
+          type: integer
+        mean_utilisation:
+          anyOf:
+          - type: number
+          - type: 'null'
+        first_seen:
+          type: string
+        last_seen:
+          type: string
+      required:
+      - id
+      - array_task
+      - user
+      - name
+      - card
+      - gpus
+      - vram_mib
+      - peak_mib
+      - mean_utilisation
+      - first_seen
+      - last_seen
+    MeasuredJobs:
+      title: MeasuredJobs
+      type: object
+      properties:
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+        count:
+          type: integer
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/MeasuredJob'
+      required:
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+      - count
+      - next
+      - previous
+      - results
+    MigSlice:
+      title: MigSlice
+      type: object
+      properties:
+        name:
+          type: string
+          maxLength: 100
+          pattern: ^[^\x00-\x1f\x7f]*$(?!\n)
+          default: ''
+        uuid:
+          type: string
+          maxLength: 100
+          pattern: ^[^\x00-\x1f\x7f]*$(?!\n)
+          default: ''
+        memory_mib:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 4194304
+          - type: 'null'
+          default: null
+        memory_used_mib:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 4194304
+          - type: 'null'
+          default: null
+        processes:
+          anyOf:
+          - type: array
+            items:
+              $ref: '#/components/schemas/GpuProcess'
+            maxItems: 256
+          - type: 'null'
+          default: null
+        profile:
+          type: string
+          pattern: ^[a-z0-9.+-]{0,30}$(?!\n)
+          default: ''
+      required: []
     Nearest:
       title: Nearest
       type: object
@@ -2482,6 +2853,38 @@ components:
       - collected_at
       - age_seconds
       - stale
+    NodeReport:
+      title: NodeReport
+      description: Unknown fields are ignored, so that agents can be newer than the
+        portal.
+      type: object
+      properties:
+        node:
+          type: string
+          maxLength: 200
+          minLength: 1
+          pattern: ^[^\x00-\x1f\x7f]*$(?!\n)
+        error:
+          type: string
+          maxLength: 300
+          pattern: ^[^\x00-\x1f\x7f]*$(?!\n)
+          default: ''
+        driver:
+          type: string
+          pattern: ^([0-9]{3,4}(\.[0-9]{1,4}){0,2})?$(?!\n)
+          default: ''
+        cuda:
+          type: string
+          pattern: ^([0-9]{1,3}\.[0-9]{1,2})?$(?!\n)
+          default: ''
+        gpus:
+          type: array
+          items:
+            $ref: '#/components/schemas/MeasuredGpu'
+          maxItems: 64
+          default: []
+      required:
+      - node
     NotFree:
       title: NotFree
       type: object
@@ -3328,6 +3731,38 @@ components:
       required:
       - code
       - message
+    Receipt:
+      title: Receipt
+      description: '`changed` is true when the report altered a lasting fact: a card,
+        its memory or the driver.'
+      type: object
+      properties:
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+        node:
+          type: string
+        changed:
+          type: boolean
+      required:
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+      - node
+      - changed
     Rejected:
       title: Rejected
       type: object
@@ -3370,6 +3805,51 @@ components:
       - message
       - need
       - option
+    RightSizing:
+      title: RightSizing
+      type: object
+      properties:
+        cluster:
+          type: string
+        demo:
+          type: boolean
+        collected_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        age_seconds:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale:
+          type: boolean
+        job:
+          $ref: '#/components/schemas/MeasuredJob'
+        message:
+          type: string
+        notes:
+          type: array
+          items:
+            type: string
+        smaller:
+          anyOf:
+          - $ref: '#/components/schemas/Option'
+          - type: 'null'
+        advisor_url:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - cluster
+      - demo
+      - collected_at
+      - age_seconds
+      - stale
+      - job
+      - message
+      - notes
+      - smaller
+      - advisor_url
     RuleEdit:
       type: object
       properties:
