@@ -4158,7 +4158,7 @@ components:
     cookieAuth:
       type: apiKey
       in: cookie
-      name: sessionid
+      name: gpu_portal_session
     token:
       type: http
       scheme: bearer

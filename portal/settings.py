@@ -1,6 +1,5 @@
 """Every setting comes from a GPU_PORTAL_* environment variable; docs/configure.md lists them."""
 
-import os
 import socket
 import zoneinfo
 from typing import Any
@@ -10,26 +9,12 @@ import environ
 import tzlocal
 from django.core.exceptions import ImproperlyConfigured
 
+from portal.config.address import public_address, trusted_proxies
+from portal.config.environment import number, text, words
+from portal.config.logo import site_logo
 from portal.home import home_folder, stored_secret
 
 django_stubs_ext.monkeypatch()
-
-
-def text(name: str, default: str = "") -> str:
-    return os.environ.get(f"GPU_PORTAL_{name}", "").strip() or default
-
-
-def words(name: str) -> list[str]:
-    return text(name).replace(",", " ").split()
-
-
-def number(name: str, default: int, least: int = 1, most: int = 86_400) -> int:
-    value = text(name, str(default))
-    if not (value.isdecimal() and least <= int(value) <= most):
-        raise ImproperlyConfigured(
-            f'GPU_PORTAL_{name} is "{value}"; use a whole number from {least} to {most}.'
-        )
-    return int(value)
 
 
 def database() -> dict[str, Any]:
@@ -66,7 +51,26 @@ DATABASES = {"default": database()}
 TIME_ZONE = time_zone()
 WORKERS = number("WORKERS", 2, most=64)
 
+SITE_NAME = text("SITE_NAME")
+SITE_LOGO = site_logo()
 HELP_CONTACT = text("HELP_CONTACT")
+
+PUBLIC_ADDRESS = public_address()
+TRUSTED_PROXIES = trusted_proxies()
+SUB_PATH = PUBLIC_ADDRESS.sub_path if PUBLIC_ADDRESS else ""
+FORCE_SCRIPT_NAME = SUB_PATH or None
+# Another application on the same host may use Django's usual names.
+SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "gpu_portal_session", "gpu_portal_csrf"
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = SUB_PATH or "/"
+if PUBLIC_ADDRESS:
+    ALLOWED_HOSTS.append(PUBLIC_ADDRESS.host)
+    CSRF_TRUSTED_ORIGINS = [f"{PUBLIC_ADDRESS.scheme}://{PUBLIC_ADDRESS.authority}"]
+if PUBLIC_ADDRESS and PUBLIC_ADDRESS.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_REDIRECT_EXEMPT = ["(^|/)healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 86_400
+# HSTS for sub-domains, and its preloading, would bind hosts that are not the portal's to decide for.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 CLUSTERS = words("CLUSTERS")
 COLLECT_SECONDS = number("COLLECT_SECONDS", 30)
@@ -107,6 +111,8 @@ INSTALLED_APPS = [
     "simple_history",
 ]
 MIDDLEWARE = [
+    *(["portal.middleware.proxy.believe_trusted_proxies"] if TRUSTED_PROXIES else []),
+    *(["portal.middleware.proxy.use_public_address"] if PUBLIC_ADDRESS else []),
     "django.middleware.security.SecurityMiddleware",
     "portal.middleware.body_limit.refuse_large_bodies",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -130,6 +136,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "inventory.current.template_context",
+                "portal.branding.template_context",
             ],
         },
     }
@@ -148,7 +155,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 
 # Static files are served from the packages, so an install needs no collectstatic step.
-STATIC_URL = "static/"
+STATIC_URL = f"{SUB_PATH}/static/"
 WHITENOISE_USE_FINDERS = True
 
 SIMPLE_HISTORY_REVERT_DISABLED = True
@@ -171,6 +178,7 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "POSTPROCESSING_HOOKS": [],  # the one that names enums fails on those of msgspec
     "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVERS": [{"url": SUB_PATH}] if SUB_PATH else [],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},

@@ -1,11 +1,14 @@
 from django.contrib import admin
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
+from django.utils.functional import SimpleLazyObject
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.negotiation import DefaultContentNegotiation
 
-from portal import views
+from portal import branding, views
 
+# Django's sign-in views have a `site` of their own, which would hide ours.
+_SITE = {"site": SimpleLazyObject(branding.site)}
 _NEGOTIATED = {"content_negotiation_class": DefaultContentNegotiation}
 
 urlpatterns = [
@@ -16,6 +19,7 @@ urlpatterns = [
     path("", include("advisor.rightsizing.urls")),
     path("guide/", include("docs_app.urls")),
     path("healthz", views.health),
+    path("logo", branding.logo, name="logo"),
     path("api/", views.api_home),
     path("api/v1/", views.api_home),
     path("api/schema/", SpectacularAPIView.as_view(**_NEGOTIATED), name="api-schema"),
@@ -24,7 +28,7 @@ urlpatterns = [
         SpectacularSwaggerSplitView.as_view(url_name="api-schema", **_NEGOTIATED),
         name="api-docs",
     ),
-    path("accounts/login/", LoginView.as_view(), name="login"),
+    path("accounts/login/", LoginView.as_view(extra_context=_SITE), name="login"),
     path("accounts/logout/", LogoutView.as_view(), name="logout"),
     path("admin/", admin.site.urls),
 ]

@@ -1,11 +1,8 @@
-from collections.abc import Callable
-
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
+from portal.middleware import Handler
 from portal.views import failure
-
-Handler = Callable[[HttpRequest], HttpResponse]
 
 
 def refuse_large_bodies(get_response: Handler) -> Handler:

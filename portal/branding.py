@@ -1,0 +1,27 @@
+"""The site's own name, logo and help contact."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import Http404, HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+
+def site() -> dict[str, Any]:
+    return {
+        "name": settings.SITE_NAME,
+        "has_logo": settings.SITE_LOGO is not None,
+        "help_contact": settings.HELP_CONTACT,
+    }
+
+
+def template_context(request: HttpRequest) -> dict[str, Any]:
+    return {"site": site()}
+
+
+@require_safe
+def logo(request: HttpRequest) -> HttpResponse:
+    image = settings.SITE_LOGO
+    if image is None:
+        raise Http404("This site has no logo.")
+    return HttpResponse(image.content, image.media_type, headers={"Cache-Control": "max-age=3600"})

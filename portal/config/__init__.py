@@ -1,0 +1,1 @@
+"""Reads and checks the GPU_PORTAL_* variables for portal.settings."""
