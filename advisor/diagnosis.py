@@ -1,9 +1,10 @@
 """A log and a script in; the cause, the findings and a corrected request out. Nothing is kept."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from advisor.doctor import logs, scripts
 from advisor.doctor.finding import CAUSES, Finding
@@ -17,9 +18,11 @@ from inventory import catalog
 from inventory.current import ClusterNow
 from inventory.models import Card
 from inventory.picture.curated import CardFacts
+from inventory.picture.parts import Picture
 
 MAX_DIFF_LINES = 2000
 """Past this the corrected script comes without a diff, whose cost can grow with the square."""
+_OF_THE_REQUEST = ("request-unsatisfiable", "no-gpu-visible", "script-error")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,50 +38,69 @@ class Diagnosis:
 
 
 def diagnose(cluster: ClusterNow, log_text: str, script_text: str, vram_gb: float | None = None) -> Diagnosis:
-    picture, known = cluster.picture, knowledge(cluster)
-    log = logs.read_log(log_text)
+    picture, known, has_log = cluster.picture, knowledge(cluster), bool(log_text.strip())
     script = scripts.read_script(script_text) if script_text.strip() else None
-    checked = scripts.check_script(script, picture, vram_gb) if script else ()
-    cards = _card_in(log.facts, cluster) or (
-        scripts.reachable_cards(script, picture) if script and picture else ()
+    written = scripts.script_need(script, picture) if script else Need()
+    log = logs.read_log(
+        log_text,
+        asked_for_gpu=scripts.wants_gpu(script) if script else None,
+        time_limit=timedelta(minutes=written.minutes) if written.minutes else None,
     )
+    checked = scripts.check_script(script, picture, vram_gb) if script else ()
+    cards = _card_in(log.facts, cluster) or (_cards_of(script, picture) if script and picture else ())
     issues = list(issue_findings(known.issues, log, scripts.loaded_modules(script) if script else (), cards))
     from_log = [*(each for each in issues if each.cause), *log.findings]
     # A script may come from another cluster, so beside a log it yields findings but not the cause.
-    story = from_log if log_text.strip() else checked
-    cause = next((finding.cause for finding in story if finding.cause), None)
+    cause = next((finding.cause for finding in (from_log if has_log else checked) if finding.cause), None)
     fix = None
-    if picture and (script or cause not in ("request-unsatisfiable", "no-gpu-visible")):
-        asked = _asked(
-            scripts.script_need(script, picture) if script else Need(), cluster, known, log.facts, vram_gb
-        )
-        # A GPU that the script does ask for is hidden by something else, which no request mends.
-        if cause != "no-gpu-visible" or any(finding.cause == cause for finding in checked):
-            fix = remedy(cause, log.facts, asked, cards, picture, cluster.now_if_fresh)
-    args = fix.option.args if fix and fix.option else ()
-    mended = scripts.corrected(script, args, picture) if script else script_text
-    changed = mended != script_text
-    unexplained = bool(log_text.strip()) and not from_log
+    if picture:
+        asked = _asked(written, cluster, known, log.facts, vram_gb)
+        to_mend = _cause_to_mend(from_log, checked, script is not None)
+        fix = remedy(to_mend, log.facts, asked, cards, picture, cluster.now_if_fresh)
+    mended = (
+        scripts.corrected(script, fix.option.args if fix and fix.option else (), picture) if script else ""
+    )
+    changed = script is not None and mended != script_text
+    unexplained = has_log and all(logs.is_unclear(finding) for finding in from_log)
     return Diagnosis(
         cause=cause,
-        summary=_summary(cause, bool(log_text.strip()), bool(from_log)),
+        summary=_summary(cause, has_log, unexplained),
         findings=(*from_log, *checked, *(each for each in issues if not each.cause)),
         remedy=fix,
         corrected_script=mended if changed else None,
         diff=_diff(script_text, mended) if changed else None,
-        collect=what_to_collect(log.facts) if log_text.strip() and cause is None else [],
+        collect=what_to_collect(log.facts) if has_log and cause is None else [],
         ticket=draft_ticket(cluster.label, log.facts, from_log, log_text)
         if unexplained or cause == "node-fault"
         else None,
     )
 
 
-def _summary(cause: str | None, has_log: bool, has_findings: bool) -> str:
+def _cause_to_mend(from_log: Sequence[Finding], checked: Sequence[Finding], has_script: bool) -> str | None:
+    """What another request would put right, if anything."""
+    first = next((finding for finding in from_log if finding.cause), None)
+    if first and first.rule == logs.ROOM_TO_SPARE:
+        return None
+    if first and first.cause not in _OF_THE_REQUEST:
+        return first.cause
+    # A GPU that the script does ask for is hidden by something else, which no request mends.
+    suspects = [*checked, *([first] if first and first.cause == "request-unsatisfiable" else [])]
+    causes = (each.cause for each in suspects if each.cause in ("request-unsatisfiable", "no-gpu-visible"))
+    return next(causes, None) if has_script and (first or not from_log) else None
+
+
+def _summary(cause: str | None, has_log: bool, unexplained: bool) -> str:
     if cause:
         return CAUSES[cause]
     if not has_log:
         return "Nothing in the script should stop the job"
-    return "The log shows no fault of the cluster" if has_findings else "The doctor cannot tell from this log"
+    return "The doctor cannot tell from this log" if unexplained else "The log shows no fault of the cluster"
+
+
+def _cards_of(script: scripts.Script, picture: Picture) -> tuple[CardFacts, ...]:
+    """Those it can land on here, or else the smallest that it means elsewhere."""
+    named = sorted(scripts.cards_named(script), key=lambda entry: entry.vram_mib)[:1]
+    return scripts.reachable_cards(script, picture) or tuple(Card.unsaved(entry).facts() for entry in named)
 
 
 def _card_in(facts: logs.LogFacts, cluster: ClusterNow) -> tuple[CardFacts, ...]:

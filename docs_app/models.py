@@ -30,7 +30,7 @@ class GuidePage(CuratedModel):
     )
     markdown = models.TextField(
         validators=[MaxLengthValidator(MAX_PAGE_LENGTH), validate_blocks],
-        help_text="Start with # and the title. A line such as {{ cards }} places a live table. HTML stays text.",
+        help_text="Start with # and the title. A line like {{ cards }} places a live table. HTML stays text.",
     )
     position = models.PositiveSmallIntegerField(
         null=True, blank=True, help_text="Built-in pages are at 1, 2, 3 and so on."

@@ -39,7 +39,7 @@ class Migration(migrations.Migration):
                 (
                     "markdown",
                     models.TextField(
-                        help_text="Start with # and the title. A line such as {{ cards }} places a live table. HTML stays text.",
+                        help_text="Start with # and the title. A line like {{ cards }} places a live table. HTML stays text.",
                         validators=[
                             django.core.validators.MaxLengthValidator(100000),
                             docs_app.models.validate_blocks,
@@ -84,7 +84,7 @@ class Migration(migrations.Migration):
                 (
                     "markdown",
                     models.TextField(
-                        help_text="Start with # and the title. A line such as {{ cards }} places a live table. HTML stays text.",
+                        help_text="Start with # and the title. A line like {{ cards }} places a live table. HTML stays text.",
                         validators=[
                             django.core.validators.MaxLengthValidator(100000),
                             docs_app.models.validate_blocks,

@@ -112,14 +112,35 @@ def test_beside_a_log_the_script_never_sets_the_cause(client):
     assert "known-issue" in [each["rule"] for each in with_log["findings"]]
 
 
+@pytest.mark.parametrize(("named", "card"), [("l40", "l40s"), ("h100", "a100-80gb"), ("b200", "h100-nvl")])
+def test_a_card_of_another_cluster_is_replaced_by_one_as_large_or_the_largest(client, named, card):
+    option = diagnose(client, script=script(f"{named}:1"))["remedy"]["option"]
+
+    assert option["card"] == card
+
+
+def test_a_card_with_room_to_spare_is_not_traded_for_a_larger_one(client):
+    log = GPU_FULL.replace("120.19 MiB", "30.10 GiB")
+
+    assert diagnose(client, log, script())["remedy"] is None
+
+
+def test_a_driver_error_in_a_job_without_a_gpu_is_the_missing_gpu(client):
+    log = "CUDA driver version is insufficient for CUDA runtime version"
+
+    assert diagnose(client, log, script())["cause"] == "driver-too-old"
+    assert diagnose(client, log, "#!/bin/bash\n#SBATCH -c 4\n./run")["cause"] == "no-gpu-visible"
+
+
 def test_lost_hashes_are_put_back(client):
     reply = diagnose(client, script=script().replace("#", ""))
 
     assert (reply["cause"], reply["corrected_script"]) == ("script-error", script())
 
 
-def test_when_it_cannot_tell_it_drafts_a_ticket(client):
-    reply = diagnose(client, "step 1\nstep 2")
+@pytest.mark.parametrize("ending", ["", "Segmentation fault (core dumped)"])
+def test_when_it_cannot_tell_it_drafts_a_ticket(client, ending):
+    reply = diagnose(client, f"step 1\nstep 2\n{ending}")
 
     assert reply["cause"] is None
     assert "    step 2\n" in reply["ticket"]
@@ -128,7 +149,7 @@ def test_when_it_cannot_tell_it_drafts_a_ticket(client):
 
 def test_the_page_reads_uploads_escapes_them_and_keeps_nothing(client, caplog, django_assert_num_queries):
     caplog.set_level(logging.DEBUG)
-    client.get("/doctor/")
+    client.get("/")
     log = SimpleUploadedFile("slurm-1.out", f"<img src=x> {GPU_FULL}\r\n".encode("utf-16"))
 
     with django_assert_num_queries(1):

@@ -57,7 +57,7 @@ def test_an_issue_on_nodes_keeps_every_job_off_them(demo, client):
     reply = advice(client, "vram_gb=40")
 
     assert "--exclude=compute-[171-172]" in reply["options"][0]["args"]
-    assert "--exclude=compute-[171-172]" in reply["any_card"]["args"]
+    assert "--exclude=compute-[117,123,171-172]" in reply["any_card"]["args"]
 
 
 def test_an_issue_on_no_card_is_a_warning(demo, client):

@@ -1,8 +1,19 @@
 """Reads a job's log and says why the job failed. docs/doctor-rules.md explains the rules."""
 
 from advisor.doctor.logs.facts import LogFacts
-from advisor.doctor.logs.reading import LogReading, read_log
+from advisor.doctor.logs.reading import LogReading, is_unclear, read_log
 from advisor.doctor.logs.software import Mention
 from advisor.doctor.logs.text import MAX_LOG_BYTES, LogTooLarge, decode
+from advisor.doctor.logs.toolkits import ROOM_TO_SPARE
 
-__all__ = ["MAX_LOG_BYTES", "LogFacts", "LogReading", "LogTooLarge", "Mention", "decode", "read_log"]
+__all__ = [
+    "MAX_LOG_BYTES",
+    "ROOM_TO_SPARE",
+    "LogFacts",
+    "LogReading",
+    "LogTooLarge",
+    "Mention",
+    "decode",
+    "is_unclear",
+    "read_log",
+]

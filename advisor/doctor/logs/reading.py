@@ -57,6 +57,11 @@ def read_log(
     return LogReading(tuple(findings), known, log)
 
 
+def is_unclear(finding: Finding) -> bool:
+    """It shows that the program failed, but not why."""
+    return any(rule.name == finding.rule and rule.kind == "unclear" for rule in all_rules())
+
+
 def _best_matches(text: str, asked_for_gpu: bool | None) -> tuple[Log, list[Match]]:
     log = index_log(text, _scanner())
     matches = ranked_matches(log, asked_for_gpu)

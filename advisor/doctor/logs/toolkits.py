@@ -14,6 +14,7 @@ from inventory.catalog import CatalogCard, identify
 
 _FREE_MEMORY = parse_phrase("free|available|freememory & memory|freememory|mib|gib|mb|gb", {})
 PHRASES = (_FREE_MEMORY,)
+ROOM_TO_SPARE = "out-of-memory-with-room-to-spare"
 
 _TARGET = re.compile(r"(?:compute|sm)_([0-9]{1,2})([0-9])[af]?\b")
 
@@ -88,7 +89,7 @@ def _library_mismatch(evidence: tuple[Evidence, ...]) -> Finding:
 def _room_to_spare(finding: Finding, evidence: tuple[Evidence, ...]) -> Finding:
     return replace(
         finding,
-        rule="out-of-memory-with-room-to-spare",
+        rule=ROOM_TO_SPARE,
         message="An allocation failed although the card had room for it. A larger card is unlikely to help.",
         next_step="Check that the build supports this card, that no other process shares it, and that "
         "`ulimit -v` is unlimited in the job.",

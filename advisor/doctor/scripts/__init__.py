@@ -2,7 +2,13 @@
 
 from advisor.doctor.scripts.check import check_script
 from advisor.doctor.scripts.correct import corrected
-from advisor.doctor.scripts.meaning import loaded_modules, reachable_cards, script_need
+from advisor.doctor.scripts.meaning import (
+    cards_named,
+    loaded_modules,
+    reachable_cards,
+    script_need,
+    wants_gpu,
+)
 from advisor.doctor.scripts.reading import MAX_SCRIPT_BYTES, ScriptTooLarge, read_script
 from advisor.doctor.scripts.script import Script
 
@@ -10,10 +16,12 @@ __all__ = [
     "MAX_SCRIPT_BYTES",
     "Script",
     "ScriptTooLarge",
+    "cards_named",
     "check_script",
     "corrected",
     "loaded_modules",
     "reachable_cards",
     "read_script",
     "script_need",
+    "wants_gpu",
 ]

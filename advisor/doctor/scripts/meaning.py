@@ -10,11 +10,13 @@ from advisor.doctor.scripts.script import Call, Script
 from advisor.doctor.scripts.values import CPU_OPTIONS, NO_TIME_LIMIT, TASK_OPTIONS
 from advisor.doctor.scripts.words import program_of
 from advisor.engine.need import Need
+from inventory.catalog import CatalogCard, identify
 from inventory.picture.curated import CardFacts
 from inventory.picture.parts import NodeView, Picture
 
 _LONGEST_EVIDENCE = 300
 _MOST_MODULES = 200
+_MOST_FEATURES = 20
 _ML_COMMANDS = {
     "purge",
     "list",
@@ -82,6 +84,23 @@ def reachable_cards(script: Script, picture: Picture) -> tuple[CardFacts, ...]:
     if call is None or call.has("clusters"):
         return ()
     return cards_within_reach(request_of(respelt(call, picture)), picture)
+
+
+def cards_named(script: Script) -> tuple[CatalogCard, ...]:
+    """What the request's GPU type or feature stands for anywhere, for a script from another cluster."""
+    if (call := main_job(script)) is None:
+        return ()
+    features = tuple(re.findall(r"[^()\[\]&|,*]+", call.value("constraint"))[:_MOST_FEATURES])
+    found = identify(next(iter(request_of(call).gpu_types), ""), features)
+    return (found.card,) if found.card else found.candidates
+
+
+def wants_gpu(script: Script) -> bool | None:
+    """None if the script does not say: its options may be on the command line, or it may take whole nodes."""
+    if any(map(asks_for_gpus, (*script.jobs, *script.steps))):
+        return True
+    call = main_job(script)
+    return False if call and call.options and call.complete and not call.has("exclusive") else None
 
 
 def loaded_modules(script: Script) -> tuple[tuple[str, str, Evidence], ...]:

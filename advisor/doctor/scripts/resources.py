@@ -62,6 +62,8 @@ def _nodes(now: Request, target: Request) -> Changes:
     one_anyway = not now.call.has("nodes") and max(now.tasks, sum(now.per_job.values()), 1) == nodes == 1
     if not one_anyway and (now.min_nodes, now.max_nodes) != (nodes, nodes):
         changes["nodes"] = str(nodes)
+    if now.tasks_per_node and now.call.has("ntasks-per-gpu"):  # they would disagree on other GPU counts
+        changes["ntasks-per-gpu"] = None
     if now.tasks and (now.tasks < nodes or 0 < now.tasks_per_node * nodes < now.tasks):
         changes["ntasks"] = None
     if (
@@ -126,7 +128,8 @@ def _cpus(now: Request, target: Request) -> Changes:
     if not target.call.has(*CPU_OPTIONS):
         return {}
     nodes = target.min_nodes or now.fewest_nodes
-    cpus, tasks = target.cpus_on(nodes), now.tasks_on(nodes)
+    cpus = target.cpus_on(nodes)
+    tasks = 1 if now.call.has("overcommit") else now.tasks_on(nodes)
     given = [name for name in CPU_OPTIONS if now.call.has(name)]
     if now.cpus_on(nodes) == cpus and len(given) < 2 and all(map(now.call.value, given)):
         return {}

@@ -25,7 +25,7 @@ def found(text):
         ("python train.py", Need()),
         ("#SBATCH -G2 -c 8 --mem=32g -t1-12 # -c 9", Need(gpus=2, cpus=8, mem_gb=32, minutes=2160)),
         (
-            "#SBATCH --acc 'a b' -q x\n#SBATCH -q long\n# SBATCH -c 2\n##SBATCH -c 3",
+            "#SBATCH --accou 'a b' -q x\n#SBATCH -q long\n# SBATCH -c 2\n##SBATCH -c 3",
             Need(account="a b", qos="long"),
         ),
         ("#SBATCH -N2 -n8 --gpus-per-task=1 -c2 --mem-per-cpu=1G", Need(gpus=4, cpus=8, mem_gb=8, nodes=2)),
@@ -77,7 +77,7 @@ def test_no_finding_on_what_is_fine(text):
         ("set -e\n#SBATCH -J x", "late-directive", None, [3]),
         ("#SBATCH --mem=2G\nls\n#SBATCH --mem-per-cpu=9G", "late-repeat", None, [4]),
         ("#SBATCH -o $HOME/x", "variable-in-directive", "script-error", [2]),
-        ("#SBATCH --time\n#SBATCH -c2", "missing-value", "script-error", [2]),
+        ("#SBATCH --time\n#SBATCH -c2", "bad-value", "script-error", [2]),
         ("#SBATCH --mem-per=1G", "ambiguous-option", "script-error", [2]),
         ("#SBATCH --mem=1G\n#SBATCH --mem-per-cpu=1G", "exclusive-options", "script-error", [2, 3]),
         ("#SBATCH -t 48:00", "minutes-not-hours", None, [2]),
