@@ -22,6 +22,7 @@ from inventory.picture.parts import Picture
 
 MAX_DIFF_LINES = 2000
 """Past this the corrected script comes without a diff, whose cost can grow with the square."""
+_NO_REQUEST_HELPS = (logs.ROOM_TO_SPARE, "compiler-lacks-this-card")
 _OF_THE_REQUEST = ("request-unsatisfiable", "no-gpu-visible", "script-error")
 
 
@@ -57,15 +58,20 @@ def diagnose(cluster: ClusterNow, log_text: str, script_text: str, vram_gb: floa
         asked = _asked(written, cluster, known, log.facts, vram_gb)
         to_mend = _cause_to_mend(from_log, checked, script is not None)
         fix = remedy(to_mend, log.facts, asked, cards, picture, cluster.now_if_fresh)
-    mended = (
-        scripts.corrected(script, fix.option.args if fix and fix.option else (), picture) if script else ""
-    )
+    args = fix.option.args if fix and fix.option else ()
+    # The advisor's usual time could cut short a job that ran under its partition's default.
+    args = tuple(arg for arg in args if written.minutes or not arg.startswith("--time="))
+    mended = scripts.corrected(script, args, picture) if script else ""
     changed = script is not None and mended != script_text
     unexplained = has_log and all(logs.is_unclear(finding) for finding in from_log)
     return Diagnosis(
         cause=cause,
         summary=_summary(cause, has_log, unexplained),
-        findings=(*from_log, *checked, *(each for each in issues if not each.cause)),
+        findings=(
+            *from_log,
+            *sorted(checked, key=lambda each: has_log and each.cause not in (cause, None)),
+            *(each for each in issues if not each.cause),
+        ),
         remedy=fix,
         corrected_script=mended if changed else None,
         diff=_diff(script_text, mended) if changed else None,
@@ -79,7 +85,7 @@ def diagnose(cluster: ClusterNow, log_text: str, script_text: str, vram_gb: floa
 def _cause_to_mend(from_log: Sequence[Finding], checked: Sequence[Finding], has_script: bool) -> str | None:
     """What another request would put right, if anything."""
     first = next((finding for finding in from_log if finding.cause), None)
-    if first and first.rule == logs.ROOM_TO_SPARE:
+    if first and first.rule in _NO_REQUEST_HELPS:
         return None
     if first and first.cause not in _OF_THE_REQUEST:
         return first.cause

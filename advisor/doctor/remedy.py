@@ -1,6 +1,7 @@
 """From the cause of a failure to a request that would not fail that way."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from advisor.doctor.logs import LogFacts
@@ -43,15 +44,22 @@ def remedy(
     need, words = change
     advice = advise(picture, need, now)
     if advice.options:
-        keeps_card = cause in ("host-memory", "time-limit", "request-unsatisfiable", "no-gpu-visible")
-        option = next(
-            (each for each in advice.options if keeps_card and each.card in cards), advice.options[0]
-        )
+        option = _likest(advice.options, cause, cards, same.vram_gb or 0)
         return Remedy(f"{words}: the {option.card.name} in partition {option.partition}.", need, option)
     near = advice.nearest
     if near and _still_helps(cause, near.need, same, facts):
         return Remedy(f"{words}. No node here has all that. {near.message}", near.need, near.option)
     return Remedy(f"{words}. This cluster has nothing like that for you.", need, None)
+
+
+def _likest(
+    options: Sequence[Option], cause: str | None, cards: tuple[CardFacts, ...], had_gb: float
+) -> Option:
+    """The same card unless it was at fault; else the smallest that is as large; else the largest."""
+    keeps_card = cause in ("host-memory", "time-limit", "request-unsatisfiable", "no-gpu-visible")
+    alike = [each for each in options if keeps_card and each.card in cards]
+    as_large = [each for each in options if each.card.vram_mib >= had_gb * 1024]
+    return (alike or as_large or [max(options, key=lambda each: each.card.size_gb)])[0]
 
 
 def _ram_gb(facts: LogFacts, asked: Need) -> float:

@@ -1,6 +1,9 @@
+import re
 from urllib.parse import quote
 
 from django import template
+from django.utils.html import escape
+from django.utils.safestring import mark_safe
 
 from advisor.engine.answer import Option
 from advisor.engine.batch.job import BatchJob
@@ -28,6 +31,12 @@ def script(option: Option, job: BatchJob | str) -> str:
     """The whole chain of jobs, if there is one."""
     job = job if isinstance(job, BatchJob) else BatchJob()
     return chain_script(option, job) or sbatch_script(option, job)
+
+
+@register.filter
+def with_code(text: str) -> str:
+    """Sets what stands between backticks as code."""
+    return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 
 @register.filter

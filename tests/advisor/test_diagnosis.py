@@ -91,7 +91,7 @@ def test_a_false_lack_of_memory_is_blamed_on_the_old_build_and_gets_an_old_card(
     reply = diagnose(client, log)
 
     assert reply["cause"] == "arch-unsupported"
-    assert reply["remedy"]["option"]["compute_capability"] == "7.0"
+    assert reply["remedy"]["option"]["card"] in ("v100-32gb", "v100s")
 
 
 @pytest.mark.parametrize(("version", "cause"), [("1.8.6", "known-issue"), ("1.8.5", "host-memory")])
@@ -130,6 +130,18 @@ def test_a_driver_error_in_a_job_without_a_gpu_is_the_missing_gpu(client):
 
     assert diagnose(client, log, script())["cause"] == "driver-too-old"
     assert diagnose(client, log, "#!/bin/bash\n#SBATCH -c 4\n./run")["cause"] == "no-gpu-visible"
+
+
+def test_a_compiler_that_is_too_old_needs_no_other_request(client):
+    reply = diagnose(client, "release 7.5, V7.5.17\nnvcc fatal : Unsupported gpu architecture 'compute_61'")
+
+    assert (reply["cause"], reply["remedy"]) == ("arch-unsupported", None)
+
+
+def test_a_script_without_a_time_limit_gets_none(client):
+    untimed = script().replace("#SBATCH --time=04:00:00\n", "")
+
+    assert "--time" not in diagnose(client, GPU_FULL, untimed)["corrected_script"]
 
 
 def test_lost_hashes_are_put_back(client):
