@@ -4,12 +4,13 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
-from functools import cached_property, wraps
+from datetime import UTC, datetime
+from functools import cache, cached_property, wraps
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 from django.conf import settings
+from django.db import connection
 from django.http import Http404, HttpRequest
 from django.utils.functional import SimpleLazyObject
 
@@ -90,18 +91,28 @@ def per_revision(load: Callable[[ClusterNow], Loaded]) -> Callable[[ClusterNow],
     return cached
 
 
+@cache
+def _clusters_query() -> str:
+    fields = ("name", "title", "description")
+    own = ("source", "revision", "collected_at", "error")
+    rows = Collection.objects.order_by("pk").values_list("pk", *(f"cluster__{name}" for name in fields), *own)
+    return rows.query.sql_with_params()[0]
+
+
 def all_clusters() -> list[ClusterNow]:
-    rows = Collection.objects.order_by("pk").values_list(
-        "pk",
-        "cluster__name",
-        "cluster__title",
-        "cluster__description",
-        "source",
-        "revision",
-        "collected_at",
-        "error",
-    )
-    return [ClusterNow(*row, is_default=not index) for index, row in enumerate(rows)]
+    """Every request asks this, and building the query takes ten times as long as running it."""
+    with connection.cursor() as cursor:
+        cursor.execute(_clusters_query())
+        rows = cursor.fetchall()
+    clusters = []
+    for index, (id, name, title, description, source, revision, moment, error) in enumerate(rows):
+        collected_at = moment and (
+            moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        )  # SQLite's is bare
+        clusters.append(
+            ClusterNow(id, name, title, description, source, revision, collected_at, error, not index)
+        )
+    return clusters
 
 
 def choose(clusters: list[ClusterNow], name: str | None) -> ClusterNow:

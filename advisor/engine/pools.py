@@ -1,14 +1,15 @@
 """A pool is one way to ask for a card: a partition, a site rule, a selector, and the GPUs these reach."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from advisor.engine.selector import Selector, select
 from inventory.picture.curated import CardFacts, SiteRule
-from inventory.picture.parts import NodeView, PartitionView, Picture, per_picture
+from inventory.picture.parts import Derived, NodeView, PartitionView, Picture, per_picture
 from inventory.picture.reach import matching_groups
 from inventory.slurm.constraint import is_plain_feature
 
@@ -42,6 +43,10 @@ class Member(NamedTuple):
     idle_gpus: int
     """Not known to be allocated, whether free or not."""
 
+    @property
+    def works(self) -> bool:
+        return self.node.idle.bucket not in ("unavailable", "unknown")
+
 
 @dataclass(frozen=True, eq=False)
 class Pool:
@@ -57,6 +62,11 @@ class Pool:
         return Counter(member.shape for member in self.members)
 
     @cached_property
+    def working_gpus(self) -> Counter[Shape]:
+        shapes = Counter(member.shape for member in self.members if member.works)
+        return Counter({shape: nodes * shape.gpus for shape, nodes in shapes.items()})
+
+    @cached_property
     def slugs_by_shape(self) -> dict[Shape, set[str]]:
         slugs: dict[Shape, set[str]] = {shape: set() for shape in self.shapes}
         for member in self.members:
@@ -70,6 +80,20 @@ class Pool:
         return frozenset(
             group.gres_type for each in self.members for group in matching_groups(each.node, wanted)
         )
+
+
+def per_pool(derive: Callable[[Picture, Pool, int], Derived]) -> Callable[[Picture, Pool, int], Derived]:
+    """Work something out once for each pool and number of GPUs, so that a need does not visit every node."""
+    results: WeakKeyDictionary[Pool, dict[int, Derived]] = WeakKeyDictionary()
+
+    @wraps(derive)
+    def cached(picture: Picture, pool: Pool, gpus: int) -> Derived:
+        known = results.setdefault(pool, {})
+        if gpus not in known:
+            known[gpus] = derive(picture, pool, gpus)
+        return known[gpus]
+
+    return cached
 
 
 @per_picture

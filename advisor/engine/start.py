@@ -2,13 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
 
 from advisor.engine.answer import Reason, Start
 from advisor.engine.limits import governing_qos, resource_of
 from advisor.engine.need import Need
-from advisor.engine.pools import Member
+from advisor.engine.pools import Pool, Shape, per_pool
 from advisor.engine.sizing import Fit
+from inventory.picture.buckets import Idle
 from inventory.picture.parts import NodeView, Picture
 from inventory.slurm import states
 from inventory.wording import clock, duration, gb, plural
@@ -17,30 +20,55 @@ from inventory.wording import clock, duration, gb, plural
 _PASTE_SECONDS = 300
 
 
+class Opening(NamedTuple):
+    """A node that has enough free GPUs, and when a new job has to be off it, and for what."""
+
+    node: NodeView
+    shape: Shape
+    until: float
+    cause: str
+
+
+Check = Callable[[Opening], bool]
+
+
 def start(picture: Picture, fit: Fit, need: Need, now: float) -> Start:
     if blocked := _partition_blocked(picture, fit, need):
         return Start(False, blocked)
     size, partition = fit.size, fit.pool.partition
-    members = [member for member in fit.pool.members if member.shape in fit.shapes]
-    ready = [member for member in members if member.free_gpus >= size.gpus]
-    if len(ready) < size.nodes:
-        return Start(False, _why_no_gpus(members, fit))
+    ready: Iterator[Opening] = iter(_openings(picture, fit.pool, size.gpus))
+    if len(fit.shapes) < len(fit.pool.shapes):
+        ready = (each for each in ready if each.shape in fit.shapes)
+    # Each check reads only as far as it must: on a large cluster the first few nodes usually do.
+    if len(first := list(islice(ready, size.nodes))) < size.nodes:
+        return Start(False, _why_no_gpus(picture, fit))
     for code, message, has_room in _room_checks(picture, fit):
-        ready = list(filter(has_room, ready))
-        if len(ready) < size.nodes:
+        ready = filter(has_room, chain(first, ready))
+        if len(first := list(islice(ready, size.nodes))) < size.nodes:
             return Start(False, Reason(code, message))
-    tier = partition.reading.priority_tier
-    horizons = sorted((_horizon(picture, member.node, tier, now) for member in ready), reverse=True)
-    until, cause = horizons[size.nodes - 1]
+    until, cause = first[-1].until, first[-1].cause
     longest = _longest_minutes(fit, until - now)
     if now + size.minutes * 60 >= until:
         return Start(False, _why_planned(cause, until, longest, now), longest)
     note = ""
-    if sum(not states.must_boot(member.node.reading.state) for member in ready) < size.nodes:
+    awake = (each for each in chain(first, ready) if not states.must_boot(each.node.reading.state))
+    if len(list(islice(awake, size.nodes))) < size.nodes:
         note = "The node is powered down and has to boot first."
     elif partition.name in picture.queue.contested_partitions:
         note = "Other jobs are waiting, so it starts at Slurm's next backfill pass, usually within a minute."
     return Start(True, longest_minutes_now=longest and max(longest, size.minutes), note=note)
+
+
+@per_pool
+def _openings(picture: Picture, pool: Pool, gpus: int) -> list[Opening]:
+    """Those that stay open longest come first, and among them the emptiest."""
+    tier = pool.partition.reading.priority_tier
+    found = (
+        Opening(member.node, member.shape, *_horizon(picture, member.node, tier))
+        for member in pool.members
+        if member.free_gpus >= gpus
+    )
+    return sorted(found, key=lambda each: (each.until, each.cause, each.node.free_cpus), reverse=True)
 
 
 def _longest_minutes(fit: Fit, seconds_left: float) -> int | None:
@@ -65,15 +93,23 @@ def _partition_blocked(picture: Picture, fit: Fit, need: Need) -> Reason | None:
     return None
 
 
-def _why_no_gpus(members: list[Member], fit: Fit) -> Reason:
-    wanted = fit.size.gpus
-    blocked = Counter(
-        group.idle
-        for member in members
-        if member.free_gpus < wanted <= member.idle_gpus
+@per_pool
+def _idle_but_not_free(picture: Picture, pool: Pool, gpus: int) -> Counter[tuple[Shape, Idle]]:
+    return Counter(
+        (member.shape, group.idle)
+        for member in pool.members
+        if member.free_gpus < gpus <= member.idle_gpus
         for group in member.node.groups
-        if group.why_not_free and group.card in fit.pool.cards
+        if group.why_not_free and group.card in pool.cards
     )
+
+
+def _why_no_gpus(picture: Picture, fit: Fit) -> Reason:
+    wanted = fit.size.gpus
+    blocked: Counter[Idle] = Counter()
+    for (shape, idle), groups in _idle_but_not_free(picture, fit.pool, wanted).items():
+        if shape in fit.shapes:
+            blocked[idle] += groups
     if blocked:
         idle = blocked.most_common(1)[0][0]
         return Reason(idle.bucket, f"Those not in use are {idle.why}.")
@@ -82,12 +118,12 @@ def _why_no_gpus(members: list[Member], fit: Fit) -> Reason:
     return Reason("busy", "All are in use." if wanted == 1 else f"No node has {wanted} of them free.")
 
 
-def _room_checks(picture: Picture, fit: Fit) -> list[tuple[str, str, Callable[[Member], bool]]]:
+def _room_checks(picture: Picture, fit: Fit) -> list[tuple[str, str, Check]]:
     size, partition = fit.size, fit.pool.partition
     no_cpus = f"The free GPUs are on nodes with fewer than {plural(size.cpus, 'CPU')} left."
     if fit.pool.whole_node:
         no_cpus = "Jobs take whole nodes here, and too few are empty."
-    checks: list[tuple[str, str, Callable[[Member], bool]]] = [
+    checks: list[tuple[str, str, Check]] = [
         ("cpus", no_cpus, lambda each: each.node.free_cpus >= each.shape.granted_cpus(size.cpus)),
         (
             "memory",
@@ -111,7 +147,7 @@ def _room_checks(picture: Picture, fit: Fit) -> list[tuple[str, str, Callable[[M
         )
     if cap := partition.reading.max_cpus_per_node:
 
-        def under_cap(member: Member) -> bool:
+        def under_cap(member: Opening) -> bool:
             held = picture.queue.running.get(member.node.name, ())
             elsewhere = sum(holding.cpus for job, holding in held if partition.name not in job.partitions)
             return (
@@ -124,8 +160,7 @@ def _room_checks(picture: Picture, fit: Fit) -> list[tuple[str, str, Callable[[M
     return checks
 
 
-def _horizon(picture: Picture, node: NodeView, priority_tier: int, now: float) -> tuple[float, str]:
-    """When a new job has to be off the node, and for what."""
+def _horizon(picture: Picture, node: NodeView, priority_tier: int) -> tuple[float, str]:
     horizon = (math.inf, "")
     if node.reservations:
         first = node.reservations[0]
@@ -134,7 +169,7 @@ def _horizon(picture: Picture, node: NodeView, priority_tier: int, now: float) -
         starts = [claim.start for claim in claims if claim.priority_tier >= priority_tier]
         return min(horizon, (min(starts, default=math.inf), "queue"))
     # Planned for a job that the portal cannot see.
-    return (now, "queue") if "PLANNED" in node.reading.state else horizon
+    return (0, "queue") if "PLANNED" in node.reading.state else horizon
 
 
 def _why_planned(cause: str, until: float, longest: int | None, now: float) -> Reason:
