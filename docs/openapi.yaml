@@ -220,7 +220,8 @@ paths:
           items:
             type: string
             maxLength: 200
-        description: 'Those you may use. Default: the public ones.'
+        description: 'Those you may use. Default: the public ones and, signed in,
+          your own.'
       - in: query
         name: precision
         schema:
@@ -1326,6 +1327,10 @@ components:
           type: boolean
         need:
           type: object
+        user:
+          anyOf:
+          - $ref: '#/components/schemas/Asker'
+          - type: 'null'
         estimate:
           anyOf:
           - $ref: '#/components/schemas/Estimate'
@@ -1369,6 +1374,7 @@ components:
       - age_seconds
       - stale
       - need
+      - user
       - estimate
       - options
       - any_card
@@ -1418,6 +1424,10 @@ components:
           anyOf:
           - type: string
           - type: 'null'
+        gpus_left:
+          anyOf:
+          - type: integer
+          - type: 'null'
         args:
           type: array
           items:
@@ -1451,12 +1461,32 @@ components:
       - why_wait
       - estimated_wait
       - longest_time_now
+      - gpus_left
       - args
       - srun
       - sbatch
       - chain
       - notes
       - cards
+    Asker:
+      title: Asker
+      description: The signed-in user in Slurm. The default account comes first.
+      type: object
+      properties:
+        name:
+          type: string
+        accounts:
+          type: array
+          items:
+            type: string
+        partitions:
+          type: array
+          items:
+            $ref: '#/components/schemas/UsablePartition'
+      required:
+      - name
+      - accounts
+      - partitions
     Availability:
       title: Availability
       description: '`totals` is null until Slurm has been read once.'
@@ -2188,6 +2218,35 @@ components:
       - gres
       - card
       - why_not_free
+    GpuLimit:
+      title: GpuLimit
+      description: '`gres` is empty for a limit on all GPUs. `used` and `left` are
+        null where the queue is hidden.'
+      type: object
+      properties:
+        gres:
+          type: string
+        limit:
+          type: integer
+        used:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        left:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        set_by:
+          type: string
+        shared:
+          type: boolean
+      required:
+      - gres
+      - limit
+      - used
+      - left
+      - set_by
+      - shared
     GpuProcess:
       title: GpuProcess
       type: object
@@ -2936,6 +2995,10 @@ components:
           anyOf:
           - type: string
           - type: 'null'
+        gpus_left:
+          anyOf:
+          - type: integer
+          - type: 'null'
         args:
           type: array
           items:
@@ -2977,6 +3040,7 @@ components:
       - why_wait
       - estimated_wait
       - longest_time_now
+      - gpus_left
       - args
       - srun
       - sbatch
@@ -3295,6 +3359,10 @@ components:
           anyOf:
           - type: string
           - type: 'null'
+        gpus_left:
+          anyOf:
+          - type: integer
+          - type: 'null'
         args:
           type: array
           items:
@@ -3342,6 +3410,7 @@ components:
       - why_wait
       - estimated_wait
       - longest_time_now
+      - gpus_left
       - args
       - srun
       - sbatch
@@ -3532,7 +3601,8 @@ components:
           items:
             type: string
             maxLength: 200
-          description: 'Those you may use. Default: the public ones.'
+          description: 'Those you may use. Default: the public ones and, signed in,
+            your own.'
         account:
           oneOf:
           - type:
@@ -4119,6 +4189,29 @@ components:
       - unknown
       - free_public
       - gpu_nodes
+    UsablePartition:
+      title: UsablePartition
+      type: object
+      properties:
+        name:
+          type: string
+        account:
+          anyOf:
+          - type: string
+          - type: 'null'
+        qos:
+          anyOf:
+          - type: string
+          - type: 'null'
+        gpu_limits:
+          type: array
+          items:
+            $ref: '#/components/schemas/GpuLimit'
+      required:
+      - name
+      - account
+      - qos
+      - gpu_limits
     UsualHour:
       title: UsualHour
       description: '`weekday` is 0 on Monday. `share_any_free` is the share of the

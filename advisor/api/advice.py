@@ -6,7 +6,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from advisor.api import replies
+from advisor.api.asker import Asker, asker_reply
 from advisor.api.estimates import Estimate, estimate_reply
+from advisor.asker import slurm_user
 from advisor.consultation import Consultation, Question, consult
 from advisor.input.need import need_as_input
 from advisor.input.question import QuestionInput
@@ -37,6 +39,7 @@ class Saving(msgspec.Struct):
 
 class Advice(Reply, kw_only=True):
     need: dict[str, Any]
+    user: Asker | None
     estimate: Estimate | None
     options: list[replies.Option]
     any_card: replies.AnyCard | None
@@ -62,7 +65,8 @@ class AdviceView(ClusterView):
         return self._answer(request.query_params if request.data == {} else request.data)
 
     def _answer(self, data: Any) -> Response:
-        question = checked(QuestionInput(data=data, context={"cluster": self.cluster})).question()
+        context = {"cluster": self.cluster, "user": slurm_user(self.cluster, self.request.user)}
+        question = checked(QuestionInput(data=data, context=context)).question()
         return Response(
             Advice(**freshness(self.cluster), **_fields(question, consult(self.cluster, question)))
         )
@@ -73,6 +77,7 @@ def _fields(question: Question, answer: Consultation) -> dict[str, Any]:
     near = advice.nearest
     return {
         "need": need_as_input(need),
+        "user": need.user and asker_reply(need.user),
         "estimate": workload and answer.estimate and estimate_reply(workload, answer.estimate),
         "options": [replies.option_reply(option, need, job) for option in advice.options],
         "any_card": advice.any_card and replies.any_card_reply(advice.any_card, need, job),

@@ -39,6 +39,7 @@ class SlurmRequest(msgspec.Struct, kw_only=True):
     why_wait: Reason | None
     estimated_wait: WaitEstimate | None
     longest_time_now: str | None
+    gpus_left: int | None
     args: list[str]
     srun: str
     sbatch: str
@@ -81,6 +82,7 @@ def _request(option: answer.Option, need: Need, job: BatchJob) -> dict[str, Any]
         "why_wait": start.why_wait and Reason(start.why_wait.code, start.why_wait.message),
         "estimated_wait": start.estimate and WaitEstimate(start.estimate.seconds, start.estimate.basis),
         "longest_time_now": format_minutes(start.longest_minutes_now) if start.longest_minutes_now else None,
+        "gpus_left": option.gpus_left,
         "args": option.args,
         "srun": srun_line(option.args, need.x11),
         "sbatch": sbatch_script(option, job),

@@ -60,6 +60,8 @@ class Option:
     notes: tuple[str, ...] = ()
     other_partitions: tuple[str, ...] = ()
     max_gpus_per_user: int | None = None
+    gpus_left: int | None = None
+    """Of the signed-in user's tightest limit."""
 
     @property
     def card(self) -> CardFacts:

@@ -47,7 +47,9 @@ def _steered(picture: Picture, pools: list[Pool], need: Need) -> list[Pool]:
 
 
 def may_use(need: Need, pool: Pool) -> bool:
-    return pool.partition.name in need.partitions if need.partitions else pool.partition.public
+    if need.partitions:
+        return pool.partition.name in need.partitions
+    return pool.partition.public or (need.user is not None and pool.partition.name in need.user.partitions)
 
 
 def _out_of_reach(need: Need, names: list[str], picture: Picture) -> Reason:
@@ -59,7 +61,8 @@ def _out_of_reach(need: Need, names: list[str], picture: Picture) -> Reason:
     if need.partitions:
         return Reason("partition", f"It is not in the partitions you named, only in {series(names)}.")
     owners = [f"{name} (for {picture.partitions[name].audience})" for name in names]
-    return Reason("partition", f"It is in no public partition, only in {series(owners)}.")
+    kind = "partition known to admit you" if need.user else "public partition"
+    return Reason("partition", f"It is in no {kind}, only in {series(owners)}.")
 
 
 def loss(need: Need, changes: Iterable[tuple[str, object] | None]) -> float:

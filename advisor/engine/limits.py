@@ -10,6 +10,7 @@ from advisor.engine.pools import Pool
 from inventory.picture.access import DEFAULT_QOS, admits_qos
 from inventory.picture.curated import SiteRule
 from inventory.picture.parts import Picture
+from inventory.picture.slurm_user import Entry
 from inventory.slurm.snapshot import Qos, Tres
 from inventory.wording import plural, series
 
@@ -48,7 +49,18 @@ class Identity(NamedTuple):
     qos: str
 
 
+def entry(pool: Pool, need: Need) -> Entry | None:
+    """How the signed-in user gets into the pool, if there is one and they do."""
+    if need.user is None:
+        return None
+    return need.user.entry(
+        pool.partition.reading, need.account or pool.rule.account, need.qos or pool.rule.qos
+    )
+
+
 def identity(pool: Pool, need: Need) -> Identity:
+    if (way_in := entry(pool, need)) and way_in.account:
+        return Identity(way_in.account, way_in.qos if way_in.names_qos or need.qos or pool.rule.qos else "")
     partition = pool.partition.reading
     only_account = partition.allow_accounts[0] if len(partition.allow_accounts) == 1 else ""
     needed_qos = "" if admits_qos(partition, DEFAULT_QOS) else next(iter(partition.allow_qos), "")
@@ -70,7 +82,11 @@ def access_reasons(pool: Pool, need: Need) -> Iterator[Reason]:
         if partition.allow_accounts
         else account not in partition.deny_accounts
     )
-    if account and not allowed:
+    if need.user and need.user.accounts:
+        if not entry(pool, need):
+            yield _turned_away(pool, need)
+            return
+    elif account and not allowed:
         yield Reason(
             "account", f"Partition {partition.name} does not admit the account {account}.", ("account", "")
         )
@@ -83,9 +99,21 @@ def access_reasons(pool: Pool, need: Need) -> Iterator[Reason]:
         )
 
 
+def _turned_away(pool: Pool, need: Need) -> Reason:
+    name, account, qos = pool.partition.name, need.account or pool.rule.account, need.qos or pool.rule.qos
+    if qos and need.user and need.user.entry(pool.partition.reading, account):
+        message = f"You may not use the QOS {qos} in partition {name}."
+        return Reason("qos", message, ("qos", "") if need.qos else None)
+    if account:
+        message = f"You may not use the account {account} in partition {name}."
+        return Reason("account", message, ("account", "") if need.account else None)
+    return Reason("account", f"Partition {name} admits none of your accounts.")
+
+
 def governing_qos(picture: Picture, pool: Pool, need: Need) -> list[Qos]:
     """The partition's QOS, then the job's, whose limits count only where the first sets none."""
-    names = (pool.partition.reading.qos, identity(pool, need).qos or DEFAULT_QOS)
+    way_in = entry(pool, need)
+    names = (pool.partition.reading.qos, way_in.qos if way_in else identity(pool, need).qos or DEFAULT_QOS)
     return [picture.qos[name] for name in names if name in picture.qos]
 
 
@@ -135,13 +163,24 @@ def limits(picture: Picture, pool: Pool, need: Need) -> list[Limit]:
         for name, amount, scope, low in some
         if amount
     ]
-    return found + list(_qos_limits(governing_qos(picture, pool, need), pool))
+    governing = [
+        (f"QOS {qos.name} of partition {partition.name}", qos) for qos in governing_qos(picture, pool, need)
+    ]
+    if (way_in := entry(pool, need)) and (own := way_in.association):
+        # An association's limits on one job give way to a QOS's, just as those of a second QOS do.
+        as_qos = Qos("", own.max_minutes, max_per_job=own.max_per_job, max_per_node=own.max_per_node)
+        governing.append((f"Account {own.account}", as_qos))
+        found += [
+            Limit("gpus", each.limit, "in all" if each.shared else "a user", each.setter)
+            for each in way_in.allowances
+            if resource_of(each.tres, pool)
+        ]
+    return found + list(_qos_limits(governing, pool))
 
 
-def _qos_limits(governing: list[Qos], pool: Pool) -> Iterator[Limit]:
+def _qos_limits(governing: list[tuple[str, Qos]], pool: Pool) -> Iterator[Limit]:
     settled: set[tuple[str, str]] = set()
-    for qos in governing:
-        setter = f"QOS {qos.name} of partition {pool.partition.name}"
+    for setter, qos in governing:
         if qos.max_minutes is not None and ("wall", "") not in settled:
             settled.add(("wall", ""))
             yield Limit("minutes", qos.max_minutes, "a job", setter)

@@ -3,6 +3,7 @@ from dataclasses import dataclass, replace
 from advisor.engine.known_issues import KnownIssue
 from advisor.workloads.software import Software
 from advisor.workloads.vram import Estimate, Workload, estimate
+from inventory.picture.slurm_user import SlurmUser
 
 DEFAULT_MINUTES = 120
 DEFAULT_CPUS_PER_GPU = 4
@@ -21,7 +22,8 @@ class Need:
     minutes: int | None = None
     min_compute_capability: str = ""
     partitions: tuple[str, ...] = ()
-    """Those the user may use. Empty means the public ones."""
+    """Those the user may use. Empty means those of `user`, or the public ones."""
+    user: SlurmUser | None = None
     account: str = ""
     qos: str = ""
     x11: bool = False

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from advisor.engine.allowance import allowance_in_words, tightest_allowance
 from advisor.engine.answer import Option, Start
 from advisor.engine.commands import request_args
 from advisor.engine.limits import identity, limits
@@ -13,7 +14,7 @@ from advisor.engine.wait import estimate_wait
 from inventory.picture.parts import Picture
 from inventory.wording import plural, series
 
-_NO_ESTIMATE = ("partition_down", "qos")
+_NO_ESTIMATE = ("partition_down", "qos", "your_limit")
 
 
 def best_option(picture: Picture, fits: Sequence[Fit], need: Need, now: float | None) -> Option:
@@ -63,6 +64,12 @@ def write_option(
         (each.amount for each in bounds if (each.resource, each.scope) == ("gpus", "a user")), default=None
     )
     quota = f"You may hold {plural(most, 'GPU')} at once here; your running jobs count." if most else ""
+    if allowance := tightest_allowance(fit.pool, need):
+        quota = (
+            ""
+            if verdict.why_wait and verdict.why_wait.code == "your_limit"
+            else allowance_in_words(allowance)
+        )
     return Option(
         cards=fit.pool.cards,
         gres_type=fit.pool.selector.gres_type,
@@ -72,6 +79,7 @@ def write_option(
         start=verdict,
         notes=tuple(filter(None, [verdict.note, *fit.notes, *_notes(fit, need), quota])),
         max_gpus_per_user=most,
+        gpus_left=allowance.left if allowance else None,
         other_partitions=tuple(sorted({each.pool.partition.name for each in alternatives} - {partition})),
     )
 

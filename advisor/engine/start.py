@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
+from advisor.engine.allowance import over_allowance
 from advisor.engine.answer import Reason, Start
 from advisor.engine.limits import governing_qos, resource_of
 from advisor.engine.need import Need
@@ -90,7 +91,7 @@ def _partition_blocked(picture: Picture, fit: Fit, need: Need) -> Reason | None:
                 asked = fit.size.nodes * (1 if resource == "nodes" else getattr(fit.granted, resource))
                 if qos.used_in_total.get(tres, 0) + asked > limit:
                     return Reason("qos", f"The jobs of QOS {qos.name} together are at their limit of {tres}.")
-    return None
+    return over_allowance(fit.pool, need, fit.size.nodes * fit.granted.gpus) if need.user else None
 
 
 @per_pool

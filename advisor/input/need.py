@@ -13,7 +13,7 @@ from inventory.slurm.units import format_minutes
 
 
 class NeedInput(fields.Input):
-    """Takes a ClusterNow as `cluster` in its context."""
+    """Takes a ClusterNow as `cluster` in its context, and perhaps a SlurmUser as `user`."""
 
     vram_gb = fields.SizeField(
         4096, allow_zero=True, label="GPU memory", help_text="On each card, in GiB. It overrides an estimate."
@@ -29,7 +29,9 @@ class NeedInput(fields.Input):
     precision = fields.PrecisionField(label="Precision")
     software = fields.WordsField(20, label="Software", help_text="Such as pytorch==2.14+cu126 or cuda==7.5.")
     partitions = fields.WordsField(
-        500, label="Partitions", help_text="Those you may use. Default: the public ones."
+        500,
+        label="Partitions",
+        help_text="Those you may use. Default: the public ones and, signed in, your own.",
     )
     account = fields.LineField(100, label="Account", validators=[validate_slurm_name])
     qos = fields.LineField(100, label="QOS", validators=[validate_slurm_name])

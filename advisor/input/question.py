@@ -53,7 +53,12 @@ class QuestionInput(NeedInput, WorkloadInput, BatchInput):
         if workload:
             need = need.for_workload(workload)
         return Question(
-            need=replace(need, vram_gb=measured or need.vram_gb, task_per_gpu=job.launcher == "tasks"),
+            need=replace(
+                need,
+                user=self.context.get("user"),
+                vram_gb=measured or need.vram_gb,
+                task_per_gpu=job.launcher == "tasks",
+            ),
             job=replace(
                 job, setup_lines=known.setup_lines(need.software), cpu_job_options=known.cpu_job_options
             ),

@@ -5,6 +5,7 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import mark_safe
 
+from advisor.engine.allowance import allowance_in_words
 from advisor.engine.answer import Option
 from advisor.engine.batch.job import BatchJob
 from advisor.engine.batch.script import chain_script, sbatch_script
@@ -18,6 +19,7 @@ from inventory.current import ClusterNow
 from inventory.picture.parts import CardView
 
 register = template.Library()
+register.filter(allowance_in_words)
 _PARTS = {"kv_cache": "KV cache", "overhead": "CUDA context and slack"}
 
 

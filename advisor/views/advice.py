@@ -6,6 +6,7 @@ from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
+from advisor.asker import slurm_user
 from advisor.consultation import Question, consult
 from advisor.input.batch import BatchInput
 from advisor.input.need import need_as_input
@@ -34,8 +35,9 @@ _MORE_OF_SCRIPT = ("job_name", "launcher", "container", "array", "prepare", "ana
 def advisor(request: HttpRequest) -> HttpResponse:
     cluster = cluster_of(request)
     typed = _tidy(QuestionInput.given(request.POST if request.method == "POST" else request.GET))
-    form = QuestionInput(data=_as_input(typed), context={"cluster": cluster})
-    context = _form_context(cluster, typed)
+    asker = slurm_user(cluster, request.user)
+    form = QuestionInput(data=_as_input(typed), context={"cluster": cluster, "user": asker})
+    context = {**_form_context(cluster, typed), "asker": asker}
     if not form.is_valid():
         context["errors"] = {
             name: (form.label_of(name), error) for name, error in form.first_errors().items()

@@ -51,6 +51,7 @@ def build_picture(snapshot: Snapshot, curated: Curated, now: float) -> Picture:
         totals=add_up(node.counts for node in gpu_nodes),
         queue=queue,
         qos={qos.name: qos for qos in snapshot.qos},
+        associations=snapshot.associations,
         config=snapshot.config,
         unreadable=snapshot.unreadable,
         valid_until=min((moment for moment in changes if moment > now), default=math.inf),

@@ -10,6 +10,7 @@ from inventory.picture.buckets import Idle
 from inventory.picture.counts import Counts
 from inventory.picture.curated import CardFacts, PartitionPolicy
 from inventory.slurm.snapshot import (
+    Association,
     Holding,
     Job,
     NodeReading,
@@ -133,6 +134,7 @@ class Picture:
     totals: Counts
     queue: Queue
     qos: Mapping[str, Qos]
+    associations: tuple[Association, ...]
     config: SlurmConfig
     unreadable: tuple[UnreadableNode, ...]
     valid_until: float

@@ -8,13 +8,16 @@ import subprocess
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cache
 
+from inventory.slurm.association_cache import kept_associations
 from inventory.slurm.errors import SlurmError, excerpt
 from inventory.slurm.snapshot import Qos, Snapshot
+from inventory.slurm.text_associations import read_associations
 from inventory.slurm.text_jobs import parse_jobs
-from inventory.slurm.text_limits import enforces_limits, parse_config, parse_qos, with_definitions
+from inventory.slurm.text_limits import enforced, parse_config, parse_qos, with_definitions
 from inventory.slurm.text_nodes import parse_nodes
 from inventory.slurm.text_partitions import parse_partitions
 from inventory.slurm.text_reservations import parse_reservations
@@ -37,7 +40,7 @@ def read_listings(listing: Callable[[str], str], now: datetime) -> Snapshot:
     partitions = parse_partitions(listing("partitions"))
     reservations = parse_reservations(listing("reservations"), now)
     qos: tuple[Qos, ...] = ()
-    if enforces_limits(config):
+    if "limits" in enforced(config):
         qos = parse_qos(listing("qos"))
         # The controller shows a per-user limit only once someone has a job under it. The accounting
         # database always does, but it need not be reachable from here.
@@ -61,13 +64,20 @@ class CommandSource:
     def read(self) -> Snapshot:
         deadline = time.monotonic() + self.timeout
 
+        @cache
         def listing(name: str) -> str:
             # The optional call may not use up the time of those that follow.
             optional = name == "qos_definitions"
             limit = min(deadline, time.monotonic() + self.timeout / 5) if optional else deadline
             return self.run(CALLS[name], limit)[0]
 
-        return read_listings(listing, datetime.now(UTC))
+        snapshot = read_listings(listing, datetime.now(UTC))
+        limit = min(deadline, time.monotonic() + self.timeout / 3)
+        associations = kept_associations(
+            repr((self.prefix, self.environment)),
+            lambda: read_associations(lambda command: self.run(command, limit)[0], listing("config")),
+        )
+        return replace(snapshot, associations=associations)
 
     def run(self, command: tuple[str, ...], deadline: float, stdin: bytes = b"") -> tuple[str, str]:
         """Return the command's output and its error output."""

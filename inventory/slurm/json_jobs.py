@@ -68,5 +68,7 @@ def _job(job_id: int, record: Record, pending: bool) -> Job:
         excluded_nodes=record.hosts("excluded_nodes"),
         planned_nodes=record.hosts("scheduled_nodes") if pending else "",
         in_reservation=bool(record.text("resv_name")),
+        account=record.text("account"),
+        qos=record.text("qos"),
         holdings=() if pending else parse_holdings(record),
     )

@@ -15,16 +15,16 @@ def _qos(record: Record) -> Qos:
     return Qos(
         name=name,
         max_minutes=record.optional_number("limits.max.wall_clock.per.job"),
-        min_per_job=_tres(record, "limits.min.tres.per.job"),
-        max_per_job=_tres(record, "limits.max.tres.per.job"),
-        max_per_node=_tres(record, "limits.max.tres.per.node"),
-        max_per_user=_tres(record, "limits.max.tres.per.user"),
-        max_per_account=_tres(record, "limits.max.tres.per.account"),
-        max_in_total=_tres(record, "limits.max.tres.total"),
+        min_per_job=read_tres(record, "limits.min.tres.per.job"),
+        max_per_job=read_tres(record, "limits.max.tres.per.job"),
+        max_per_node=read_tres(record, "limits.max.tres.per.node"),
+        max_per_user=read_tres(record, "limits.max.tres.per.user"),
+        max_per_account=read_tres(record, "limits.max.tres.per.account"),
+        max_in_total=read_tres(record, "limits.max.tres.total"),
     )
 
 
-def _tres(record: Record, path: str) -> Tres:
+def read_tres(record: Record, path: str) -> Tres:
     amounts = {}
     for entry in record.records(path):
         kind, name, count = entry.text("type"), entry.text("name"), entry.optional_number("count")

@@ -4,7 +4,9 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from inventory.slurm.association_cache import kept_associations
 from inventory.slurm.errors import SlurmError
+from inventory.slurm.json_associations import parse_associations
 from inventory.slurm.json_config import infer_config
 from inventory.slurm.json_jobs import parse_jobs
 from inventory.slurm.json_nodes import parse_nodes
@@ -25,7 +27,7 @@ def routes(version: str) -> dict[str, str]:
     if version >= "v0.0.40":  # these leave out hidden and closed partitions unless asked
         found["visible_partitions"] = found["partitions"]
         found["partitions"] += "?flags=ALL"
-    return found | {"qos": f"/slurmdb/{version}/qos"}
+    return found | {name: f"/slurmdb/{version}/{name}" for name in ("qos", "associations")}
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,18 @@ class RestSource:
             qos = parse_qos(client.get(route["qos"], min(deadline, time.monotonic() + self.timeout / 5)))
         # Nodes come last: a job that starts between the two calls then counts twice rather than not at all.
         jobs, nodes = client.get(route["jobs"], deadline), client.get(route["nodes"], deadline)
+        limit = min(deadline, time.monotonic() + self.timeout / 3)
+        associations = kept_associations(
+            client.url, lambda: parse_associations(client.get(route["associations"], limit), jobs)
+        )
         return Snapshot(
-            *parse_nodes(nodes), partitions, reservations, parse_jobs(jobs), qos, infer_config(jobs)
+            *parse_nodes(nodes),
+            partitions,
+            reservations,
+            parse_jobs(jobs),
+            qos,
+            infer_config(jobs),
+            associations,
         )
 
 

@@ -129,6 +129,8 @@ class Job:
     """The host list that the backfill scheduler keeps for this pending job."""
     in_reservation: bool = False
     holdings: tuple[Holding, ...] = ()
+    account: str = ""
+    qos: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,6 +145,27 @@ class Qos:
     max_in_total: Tres = field(default_factory=dict)
     used_in_total: Tres = field(default_factory=dict)
     """Only for the names in `max_in_total`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Association:
+    """A user's right to charge an account or, with no user, the account itself."""
+
+    account: str
+    user: str = ""
+    partition: str = ""
+    """Empty for all partitions."""
+    parent: str = ""
+    """Only for an account."""
+    default: bool = False
+    qos: tuple[str, ...] = ()
+    """Empty where Slurm takes any."""
+    default_qos: str = ""
+    max_minutes: int | None = None
+    max_per_job: Tres = field(default_factory=dict)
+    max_per_node: Tres = field(default_factory=dict)
+    max_in_total: Tres = field(default_factory=dict)
+    """For this and all below it together. The other limits are already inherited."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,3 +200,5 @@ class Snapshot:
     qos: tuple[Qos, ...] = ()
     """Only where Slurm enforces limits."""
     config: SlurmConfig = SlurmConfig()
+    associations: tuple[Association, ...] = ()
+    """Only where Slurm enforces them."""

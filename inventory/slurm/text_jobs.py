@@ -102,6 +102,8 @@ def _job(head: str, user: str, body: str, now: datetime) -> Job | None:
         excluded_nodes=_hosts(_value(facts, " ExcNodeList=")),
         planned_nodes=_hosts(_value(facts, " SchedNodeList=")) if pending else "",
         in_reservation=bool(_value(facts, " Reservation=")),
+        account=_value(facts, " Account="),
+        qos=_value(facts, " QOS="),
         holdings=tuple(
             Holding(_hosts(hosts), count_indices(cpu_ids), int(mib), held_gpus(gres))
             for hosts, cpu_ids, mib, gres in ([] if pending else _HOLDING.findall(facts))

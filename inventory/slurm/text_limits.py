@@ -12,13 +12,13 @@ from inventory.slurm.units import parse_list, parse_tres
 _LIMIT_AND_USE = re.compile(r"(?:^|,)([^,=]+)=([0-9]{1,18})\(([0-9]{1,18})\)")
 
 
-def _settings(text: str) -> dict[str, str]:
+def config_values(text: str) -> dict[str, str]:
     pairs = (line.partition("=") for line in reversed(text.splitlines()))
     return {key.strip(): value.strip() for key, _, value in pairs}
 
 
 def parse_config(text: str) -> SlurmConfig:
-    settings = _settings(text)
+    settings = config_values(text)
     if "SelectType" not in settings:
         raise SlurmError(f'expected Slurm\'s configuration, got "{excerpt(text)}"')
     selection = settings.get("SelectTypeParameters", "").upper()
@@ -35,8 +35,9 @@ def parse_config(text: str) -> SlurmConfig:
     )
 
 
-def enforces_limits(config_text: str) -> bool:
-    return "limits" in _settings(config_text).get("AccountingStorageEnforce", "").lower()
+def enforced(config_text: str) -> tuple[str, ...]:
+    """Such as `associations`, `limits` and `qos`."""
+    return parse_list(config_values(config_text).get("AccountingStorageEnforce", "").lower())
 
 
 def parse_qos(text: str) -> tuple[Qos, ...]:

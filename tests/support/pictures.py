@@ -115,7 +115,7 @@ def waiting(job_id, gres="", gpus=1, starts_in=None, **fields):
     return Job(job_id, True, gpus=gpus, gres_type=gres, **defaults | fields)
 
 
-def snapshot_and_curated(*parts, qos=(), unreadable=(), sees_queue=True, **config):
+def snapshot_and_curated(*parts, qos=(), associations=(), unreadable=(), sees_queue=True, **config):
     """`parts` are nodes, partitions, reservations and jobs in any order; `config` is SlurmConfig's."""
 
     def of(kind):
@@ -128,6 +128,7 @@ def snapshot_and_curated(*parts, qos=(), unreadable=(), sees_queue=True, **confi
         reservations=of(Reservation),
         jobs=of(Job) if sees_queue else None,
         qos=tuple(qos),
+        associations=tuple(associations),
         config=SlurmConfig(**{"version": "24.11.5", **config}),
     )
     cards = {

@@ -28,7 +28,7 @@ def record(lab: SlurmLab, versions: Sequence[str] = API_VERSIONS) -> dict[str, s
     with lab.restd() as (url, user, token):
         for version in _served_versions(url, user, token, versions):
             for name, route in routes(version).items():
-                if lab.accounting or name != "qos":
+                if name != "associations" and (lab.accounting or name != "qos"):
                     document = json.loads(_get(f"{url}{route}", user, token))
                     files[f"{version}/{name}.json"] = json.dumps(document, separators=(",", ":")) + "\n"
     return {name: _scrub(text, lab) for name, text in files.items()}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from inventory.slurm import command_source
+from inventory.slurm import association_cache, command_source
 from inventory.slurm.command_source import CommandSource
 from inventory.slurm.errors import SlurmError
 from tests.support.programs import wait_for
@@ -33,9 +33,24 @@ def source(tmp_path):
 
 
 def test_a_reading_takes_seven_calls_and_ends_with_the_nodes(source, tmp_path):
+    source().read()  # the first also asks for the associations
+    (tmp_path / "calls").unlink()
+
     assert len(source().read().nodes) == 6
     calls = (tmp_path / "calls").read_text().splitlines()
     assert (len(calls), calls[-1]) == (7, "scontrol -a -d show node")
+
+
+def test_associations_are_this_clusters_and_outlast_a_failure_of_the_database(source, monkeypatch):
+    monkeypatch.setattr(association_cache, "KEEP_SECONDS", 0)
+
+    def users(rows):
+        sacctmgr = f"case \"$*\" in *assoc*) printf '{rows}';; *user*) echo 'ann|bio';; esac"
+        return [(each.user, each.default) for each in source(sacctmgr=sacctmgr).read().associations]
+
+    assert users(r"lab|bio|ann|||normal|||||\nfar|bio|bob|||normal|||||\n") == [("ann", True)]
+    assert users("lab|bio|cut short") == [("ann", True)]
+    assert users("lab|art|ann|||normal|||||") == [("ann", False)]
 
 
 @pytest.mark.parametrize("sacctmgr", ["exit 1", "exec sleep 600"])

@@ -26,6 +26,8 @@ PartitionName=picky Nodes=cpu01 AllowAccounts=general DenyQos=tight MaxMemPerNod
 PartitionName=wary Nodes=cpu01 DenyAccounts=general AllowQos=tight State=DRAIN
 #sacctmgr modify qos tight set MaxWall=90 MinTRES=cpu=2 MaxTRES=mem=8G MaxTRESPerNode=gres/gpu=2
 #sacctmgr modify qos tight set MaxTRESPerAccount=node=3 GrpTRES=gres/gpu=9
+#sacctmgr add account physics parent=general GrpTRES=gres/gpu=6 MaxWall=60 MaxTRESPerNode=cpu=9
+#sacctmgr add user ann account=physics partition=wary MaxTRES=gres/gpu=2 QOS=normal,tight DefaultQOS=tight
 """
 
 
@@ -36,6 +38,7 @@ def comparable(snapshot, version, ignored=frozenset()):
         # The backfill scheduler clears and sets PLANNED on each pass.
         nodes=[replace(node, state=set(node.state) - {"PLANNED"}) for node in snapshot.nodes],
         jobs=[replace(job, holdings=by_node(job.holdings)) for job in snapshot.jobs],
+        associations={(each.account, each.user): each for each in snapshot.associations},
     )
     return asdict(
         snapshot, dict_factory=lambda pairs: {key: value for key, value in pairs if key not in untold}
@@ -88,6 +91,7 @@ def test_a_live_slurmrestd_agrees_with_the_commands(site, node, gpus):
     assert {each.name: each.gpus for each in rest.nodes}[node] == gpus
     if accounting:
         assert {qos.name: qos.max_per_job for qos in rest.qos}["tight"] == {"mem": 8192}
+        assert [each.max_minutes for each in rest.associations if each.user == "ann"] == [60]
 
 
 @pytest.mark.parametrize(

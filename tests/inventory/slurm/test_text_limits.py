@@ -2,7 +2,7 @@ import pytest
 
 from inventory.slurm.errors import SlurmError
 from inventory.slurm.snapshot import Qos, SlurmConfig
-from inventory.slurm.text_limits import enforces_limits, parse_config, parse_qos, with_definitions
+from inventory.slurm.text_limits import enforced, parse_config, parse_qos, with_definitions
 
 CONFIG = """Configuration data as of 1800000000
 AccountingStorageEnforce = associations,limits
@@ -32,7 +32,7 @@ def test_the_configuration():
     assert parse_config(CONFIG) == SlurmConfig(
         "23.11.4", False, "socket", False, max_mem_per_cpu=8000, private_data=("jobs", "reservations")
     )
-    assert enforces_limits(CONFIG)
+    assert "limits" in enforced(CONFIG)
 
 
 def test_the_linear_plugin_hands_out_whole_nodes():

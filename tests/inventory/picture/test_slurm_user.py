@@ -1,0 +1,66 @@
+"""What the one release of a live Slurm cannot show."""
+
+import pytest
+
+from inventory.picture.slurm_user import SlurmUser
+from inventory.slurm.snapshot import Association, Qos
+from tests.support.pictures import T4, gpus, node, partition, picture, running
+
+NODE = node("g1", gpus(T4, 8))
+TREE = [Association("science"), Association("physics", parent="science"), Association("physics", "ann")]
+
+
+@pytest.mark.parametrize(("version", "inherits"), [("22.05.8", False), ("23.02.0", True)])
+def test_newer_releases_apply_account_lists_to_sub_accounts(version, inherits):
+    def usable(**rule):
+        view = picture(NODE, partition(**rule), associations=TREE, version=version)
+        return "gpu" in SlurmUser(view, "ann").partitions
+
+    assert usable(allow_accounts=("science",)) is inherits
+    assert usable(deny_accounts=("science",)) is not inherits
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"public": False},
+        {"hidden": True},
+        {"root_only": True},
+        {"allow_groups": ("lab",), "allow_accounts": ("physics",)},
+    ],
+)
+def test_a_partition_is_not_offered_on_a_guess(rule):
+    assert SlurmUser(picture(NODE, partition(**rule), associations=TREE), "ann").partitions == {}
+
+
+def test_a_user_without_accounts_gets_no_partition_of_an_account():
+    view = picture(NODE, partition(allow_accounts=("physics",)), associations=TREE)
+
+    assert [list(SlurmUser(view, name).partitions) for name in ("ann", "bob")] == [["gpu"], []]
+
+
+def test_an_association_for_one_partition_opens_no_other():
+    both = node("g1", gpus(T4), partitions="gpu long")
+    view = picture(both, associations=[Association("physics", "ann", "long")])
+
+    assert list(SlurmUser(view, "ann").partitions) == ["long"]
+
+
+@pytest.mark.parametrize(("private", "left"), [((), [1, 1]), (("jobs",), [None, None])])
+def test_a_limit_on_one_type_counts_that_type_and_the_users_own_jobs(private, left):
+    jobs = [
+        running(1, "g[1-2]", "t4", 1, user="ann", qos="normal"),
+        running(2, "g1", "a100", 2, user="ann", qos="normal"),
+        running(3, "g1", "t4", 1, user="bob", qos="normal"),
+    ]
+    qos = Qos("normal", max_per_user={"gres/gpu": 5, "gres/gpu:t4": 3, "cpu": 9})
+
+    entry = SlurmUser(picture(NODE, *jobs, qos=[qos], private_data=private), "ann").partitions["gpu"]
+
+    assert [each.left for each in entry.allowances] == left
+
+
+def test_accounts_in_a_circle_end():
+    circle = [Association("a", parent="b"), Association("b", parent="a"), Association("a", "ann")]
+
+    assert SlurmUser(picture(NODE, associations=circle), "ann").partitions["gpu"].account == "a"
