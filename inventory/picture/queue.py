@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from itertools import islice
 
 from inventory.picture.parts import Claim, Demand, NodeView, PartitionView, Queue
@@ -77,16 +76,21 @@ def _claims(
 
 
 def _demand(reaches: list[tuple[Job, Reach]]) -> dict[str, Demand]:
-    demand: defaultdict[str, Demand] = defaultdict(Demand)
+    alike: defaultdict[Reach, list[Job]] = defaultdict(list)
     for job, reach in reaches:
-        copies, gpus = waiting_copies(job), job.gpus * job.nodes
-        unplanned = _unplanned_copies(job) * gpus * (job.minutes or _YEAR_MINUTES)
+        alike[reach].append(job)
+    demand: defaultdict[str, Demand] = defaultdict(Demand)
+    for reach, jobs in alike.items():
+        copies = sum(map(waiting_copies, jobs))
+        gpus = sum(waiting_copies(job) * job.gpus * job.nodes for job in jobs)
+        unplanned = sum(
+            _unplanned_copies(job) * job.gpus * job.nodes * (job.minutes or _YEAR_MINUTES) for job in jobs
+        )
         for card in reach.cards:
             so_far = demand[card.slug]
-            demand[card.slug] = replace(
-                so_far,
+            demand[card.slug] = Demand(
                 jobs=so_far.jobs + copies,
-                gpus=so_far.gpus + copies * gpus,
+                gpus=so_far.gpus + gpus,
                 unplanned_gpu_minutes=so_far.unplanned_gpu_minutes + unplanned / len(reach.cards),
             )
     return dict(demand)

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from inventory.slurm.gres import count_indices, gpus_by_type, parse_gres
 from inventory.slurm.snapshot import Job
@@ -16,6 +17,7 @@ class GpuRequest:
     gres_type: str = ""
 
 
+@lru_cache(maxsize=2048)
 def gpu_request(
     *, per_node: str, per_job: str, per_task: str, per_socket: str, nodes: int, tasks: int, total: int
 ) -> GpuRequest:
@@ -41,6 +43,8 @@ def held_gpus(gres_detail: str) -> tuple[tuple[str, int], ...]:
 
 def waiting_copies(job: Job) -> int:
     """How many jobs a pending record stands for: one, or the array tasks that may run at once."""
+    if not job.array_tasks:
+        return 1
     tasks, _, throttle = job.array_tasks.partition("%")
     stepped = re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9}):([1-9][0-9]{0,8})", tasks)
     copies = (

@@ -6,6 +6,8 @@ Times are seconds since the epoch, memory is MiB, and None in a limit means ther
 
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 Tres = dict[str, int]
 """Amounts by Slurm's TRES name: cpu, mem (MiB), node, gres/gpu, gres/gpu:TYPE."""
 
@@ -87,8 +89,8 @@ class Reservation:
     maintenance: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Holding:
+# Structs, since there can be 50,000 jobs: they are built faster, and the garbage collector skips them.
+class Holding(Struct, frozen=True, gc=False):
     """What a running job holds on each of some nodes."""
 
     nodes: str
@@ -99,8 +101,7 @@ class Holding:
     """Pairs of GRES type and count."""
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(Struct, frozen=True, gc=False, omit_defaults=True):
     """A running or pending job. Its GPUs, CPUs and memory are for each node."""
 
     id: int

@@ -27,7 +27,7 @@ def word(record: dict[str, str], key: str) -> str:
 
 def optional_number(text: str) -> int | None:
     """None for `UNLIMITED`, `N/A` and the like."""
-    return int(text) if re.fullmatch(r"[0-9]{1,15}", text) else None
+    return int(text) if text.isdigit() and text.isascii() and len(text) <= 15 else None
 
 
 def number(record: dict[str, str], key: str) -> int:

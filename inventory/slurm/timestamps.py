@@ -12,8 +12,10 @@ _RELATIVE = re.compile(r"(?:(\d\d?) (\w{3}) ?|([A-Za-z]+) )?(?:(\d\d):(\d\d)(?::
 
 def parse_timestamp(text: str, now: datetime) -> int | None:
     """Seconds since the epoch, or None for `Unknown` and the like. Text is read in `now`'s zone."""
-    if re.fullmatch(r"[0-9]{1,11}", text):
+    if text.isdigit() and text.isascii() and len(text) <= 11:
         return int(text) or None
+    if text == "Unknown":
+        return None
     try:
         moment = datetime.fromisoformat(text) if text[4:5] == "-" else _relative(text, now)
         return int(moment.replace(tzinfo=moment.tzinfo or now.tzinfo).timestamp())

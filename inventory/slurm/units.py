@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from inventory.slurm.errors import SlurmError, excerpt
 from inventory.slurm.snapshot import Tres
@@ -9,8 +10,11 @@ from inventory.slurm.snapshot import Tres
 _SIZE = re.compile(r"([0-9]{1,15}(?:\.[0-9]{1,9})?)([KMGTP]?)")
 _DURATION = re.compile(r"(?:([0-9]{1,6})-)?([0-9]{1,9})(?::([0-9]{1,4}))?(?::([0-9]{1,4}))?")
 _NOTHING = ("", "(null)", "N/A", "None", "NONE")
+# The same few values recur in 50,000 jobs.
+_remembered = lru_cache(maxsize=2048)
 
 
+@_remembered
 def parse_mib(text: str) -> int:
     """Read `4096`, `62.50G` or `1T`."""
     match = _SIZE.fullmatch(text)
@@ -21,15 +25,19 @@ def parse_mib(text: str) -> int:
 
 def parse_tres(text: str) -> Tres:
     """Read `cpu=8,mem=62.50G,gres/gpu=2`, passing over entries that are not amounts."""
-    amounts = {}
-    for entry in text.split(","):
-        name, _, value = entry.rpartition("=")
-        if name and (match := _SIZE.fullmatch(value)):
-            scale = 1024 ** " KMGTP".index(match[2] or " ")
-            amounts[name] = parse_mib(value) if name == "mem" else round(float(match[1]) * scale)
-    return amounts
+    return dict(filter(None, map(_amount, text.split(","))))
 
 
+@_remembered
+def _amount(entry: str) -> tuple[str, int] | None:
+    name, _, value = entry.rpartition("=")
+    if not name or not (match := _SIZE.fullmatch(value)):
+        return None
+    scale = 1024 ** " KMGTP".index(match[2] or " ")
+    return name, parse_mib(value) if name == "mem" else round(float(match[1]) * scale)
+
+
+@_remembered
 def parse_minutes(text: str) -> int | None:
     """Read `M`, `M:S`, `H:M:S`, `D-H`, `D-H:M` or `D-H:M:S`; None if it is none of them."""
     match = _DURATION.fullmatch(text)
@@ -54,5 +62,6 @@ def optional_text(text: str) -> str:
     return "" if text in _NOTHING else text
 
 
+@_remembered
 def parse_list(text: str) -> tuple[str, ...]:
     return tuple(item for item in optional_text(text).split(",") if item)

@@ -1,6 +1,5 @@
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from inventory.slurm.errors import SlurmError
 from inventory.slurm.json_jobs import parse_jobs

@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 import pytest
+from msgspec import structs
 
 from inventory.slurm import hostlist, rest_source
 from inventory.slurm.command_source import CommandSource, read_listings
@@ -37,7 +38,7 @@ def comparable(snapshot, version, ignored=frozenset()):
         snapshot,
         # The backfill scheduler clears and sets PLANNED on each pass.
         nodes=[replace(node, state=set(node.state) - {"PLANNED"}) for node in snapshot.nodes],
-        jobs=[replace(job, holdings=by_node(job.holdings)) for job in snapshot.jobs],
+        jobs=[structs.replace(job, holdings=by_node(job.holdings)) for job in snapshot.jobs],
         associations={(each.account, each.user): each for each in snapshot.associations},
     )
     return asdict(
@@ -46,7 +47,9 @@ def comparable(snapshot, version, ignored=frozenset()):
 
 
 def by_node(holdings):
-    return {node: replace(each, nodes=node) for each in holdings for node in hostlist.expand(each.nodes)}
+    return {
+        node: structs.replace(each, nodes=node) for each in holdings for node in hostlist.expand(each.nodes)
+    }
 
 
 @pytest.mark.parametrize("recording", API_RECORDINGS)

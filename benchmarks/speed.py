@@ -1,0 +1,158 @@
+"""Measures the portal at 500 and 5,000 nodes: `.venv/bin/python benchmarks/speed.py`. It needs wrk.
+
+docs/performance.md has the method and the figures.
+"""
+
+import argparse
+import os
+import re
+import resource
+import socket
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.request import ProxyHandler, build_opener
+
+from big_cluster import JOBS_PER_NODE, write_cluster
+
+BIN = Path(sys.executable).parent
+SMALL, LARGE = 500, 5000
+OPEN = build_opener(ProxyHandler({})).open
+EMPTY_VIEW = """\
+import django.conf, django.core.wsgi, django.http, django.urls
+names = ("security.SecurityMiddleware", "common.CommonMiddleware", "csrf.CsrfViewMiddleware")
+django.conf.settings.configure(
+    ROOT_URLCONF="empty", ALLOWED_HOSTS=["*"], MIDDLEWARE=[f"django.middleware.{name}" for name in names]
+)
+urlpatterns = [django.urls.path("healthz", lambda _: django.http.JsonResponse({}))]
+application = django.core.wsgi.get_wsgi_application()
+"""
+NEW_NEED_EACH_TIME = """\
+function request()
+  local draw = math.random
+  return wrk.format(nil, "/api/v1/advice/?time=4h&vram_gb=" .. draw(100) .. "&gpus=" .. draw(4)
+    .. "&cpus=" .. draw(32) .. "&mem_gb=" .. draw(400))
+end
+"""
+
+
+@contextmanager
+def server(command: list[str], env: Mapping[str, str]) -> Iterator[tuple[str, int]]:
+    """The address and the process id. The command's last word is completed with a free port."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    url, words = f"http://127.0.0.1:{port}", [*command[:-1], f"{command[-1]}{port}"]
+    with subprocess.Popen(words, env=env, stdout=subprocess.DEVNULL) as process:
+        try:
+            while process.poll() is None:
+                with suppress(OSError), OPEN(f"{url}/healthz"):
+                    break
+                time.sleep(0.2)
+            yield url, process.pid
+        finally:
+            process.terminate()
+
+
+def rate(url: str, *options: str, seconds: int = 4) -> float:
+    words = ["wrk", "-t1", "-c8", f"-d{seconds}s", "--timeout=20s", *options, url]
+    report = subprocess.run(words, capture_output=True, text=True, check=True).stdout
+    if "Non-2xx" in report:
+        sys.exit(f"{url} failed under load:\n{report}")
+    return float(re.findall(r"Requests/sec:\s+(\S+)", report)[0])
+
+
+def median_rate(url: str, *options: str) -> float:
+    return statistics.median(rate(url, *options) for _ in range(3))
+
+
+def cpu_seconds(command: list[str], env: Mapping[str, str]) -> float:
+    """The least of three runs."""
+    spent = []
+    for _ in range(3):
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        subprocess.run(command, env=env, check=True, stdout=subprocess.DEVNULL)
+        spent.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+    return min(spent)
+
+
+def children(pid: int) -> list[int]:
+    parents = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            parents[int(stat.parent.name)] = int(stat.read_text().rpartition(")")[2].split()[1])
+    return [child for child, parent in parents.items() if parent == pid]
+
+
+def worker_mb(serve_pid: int) -> int:
+    workers = [worker for gunicorn in children(serve_pid) for worker in children(gunicorn)]
+    pages = (int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in workers)
+    return max(pages) * resource.getpagesize() // 10**6
+
+
+def client_seconds(url: str, *args: str) -> float:
+    times = []
+    for _ in range(9):
+        start = time.perf_counter()
+        subprocess.run([BIN / "gpus", "--url", url, *args], check=True, capture_output=True)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def measure(folder: Path, nodes: int, floor: float, soak_rounds: int) -> None:
+    settings = {
+        "HOME": folder / f"home-{nodes}",
+        "SLURM_PREFIX": write_cluster(folder / str(nodes), nodes),
+        "RATE_LIMIT": 0,
+        "COLLECT_SECONDS": 3600,
+    }
+    env = os.environ | {f"GPU_PORTAL_{name}": str(value) for name, value in settings.items()}
+    collect = [str(BIN / "gpu-portal"), "collect"]
+    print(f"\n{nodes:,} nodes, {4 * nodes:,} GPUs, {JOBS_PER_NODE * nodes:,} jobs")
+    whole, start_up = cpu_seconds(collect, env), cpu_seconds([*collect, "--help"], env)
+    print(f"  one collection: {whole - start_up:.2f} s of CPU, after {start_up:.2f} s of start-up")
+    with server([collect[0], "serve", "--port="], env) as (url, pid):
+        loads = {
+            "availability": (f"{url}/api/v1/availability/",),
+            "front page": (f"{url}/", "-HAccept: text/html"),
+            "advice": (url, "-s", str(folder / "needs.lua")),
+        }
+        rate(*loads["advice"], seconds=6)  # the first collection ends, and each worker builds its picture
+        for name, load in loads.items():
+            per_second = median_rate(*load)
+            print(f"  {name}: {per_second:,.0f} a second, {per_second / floor:.2f} of the empty view")
+        print(f"  front page: {len(OPEN(url).read()) / 1000:.0f} kB")
+        for args in ((), ("-g",), ("fit", "24G")):
+            print(f"  {' '.join(['gpus', *args])}: {client_seconds(url, *args):.2f} s")
+        sizes = []
+        for _ in range(soak_rounds):
+            subprocess.run(collect, env=env, check=True, stdout=subprocess.DEVNULL)
+            for load in loads.values():
+                rate(*load, seconds=2)
+            sizes.append(worker_mb(pid))
+        if sizes:
+            print(f"  MB of the largest web worker, after each collection: {' '.join(map(str, sizes))}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--soak", type=int, default=20, help="rounds of a collection and then load")
+    rounds = parser.parse_args().soak
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "empty.py").write_text(EMPTY_VIEW)
+        (folder / "needs.lua").write_text(NEW_NEED_EACH_TIME)
+        options = ["--workers=2", "--log-level=warning", "--no-control-socket", f"--chdir={folder}", "empty"]
+        with server([str(BIN / "gunicorn"), *options, "--bind=127.0.0.1:"], os.environ) as (url, _):
+            floor = median_rate(f"{url}/healthz")
+        print(f"an empty Django view: {floor:,.0f} a second")
+        measure(folder, SMALL, floor, 0)
+        measure(folder, LARGE, floor, rounds)
+
+
+if __name__ == "__main__":
+    main()
