@@ -63,6 +63,11 @@ class ClusterNow:
     def now_if_fresh(self) -> float | None:
         return None if self.stale else time.time()
 
+    @property
+    def version(self) -> str:
+        """It changes whenever the picture does."""
+        return f"{self.revision}-{self.picture and self.picture.valid_until}"
+
     @cached_property
     def picture(self) -> Picture | None:
         """None until Slurm has been read once."""

@@ -3,34 +3,50 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.functional import SimpleLazyObject
 from django.views.decorators.http import require_safe
 
+from inventory.api.base import did_you_mean
+from inventory.conditional import conditional_page
 from inventory.current import cluster_of
 from inventory.picture.counts import BUCKETS
 from inventory.picture.node_filter import NodeFilter
 from inventory.picture.parts import Picture
 from inventory.slurm.errors import excerpt
+from inventory.text.reply import no_reading, page_or_text, text_reply, wants_text
+from inventory.text.tables import card_lines, node_lines
 
 NODES_PER_PAGE = 100
 _MAX_SEARCH_LENGTH = 200
 
 
-def _node_table(request: HttpRequest, picture: Picture, card: str = "") -> dict[str, Any]:
+def _node_filter(request: HttpRequest, card: str = "") -> NodeFilter:
     query = request.GET
-    chosen = NodeFilter(
+    return NodeFilter(
         search=query.get("search", "")[:_MAX_SEARCH_LENGTH],
         card=card or query.get("card", ""),
         partition=query.get("partition", ""),
         bucket=query.get("bucket", "") if query.get("bucket") in BUCKETS else "",
         all=bool(query.get("all")),
     )
-    page = Paginator(chosen.apply(picture), NODES_PER_PAGE).get_page(query.get("page"))
+
+
+def _node_table(request: HttpRequest, picture: Picture, card: str = "") -> dict[str, Any]:
+    chosen = _node_filter(request, card)
+    # Lazy, since the rendered table is usually cached.
+    page = SimpleLazyObject(
+        lambda: Paginator(chosen.apply(picture), NODES_PER_PAGE).get_page(request.GET.get("page"))
+    )
     return {"filter": chosen, "page": page, "buckets": BUCKETS}
 
 
 @require_safe
+@page_or_text
+@conditional_page
 def availability(request: HttpRequest) -> HttpResponse:
     picture = cluster_of(request).picture
+    if wants_text(request):
+        return _as_text(request, picture) if picture else no_reading()
     context = (
         {"picture": picture, "partitions": list(picture.partitions.values()), **_node_table(request, picture)}
         if picture
@@ -39,7 +55,18 @@ def availability(request: HttpRequest) -> HttpResponse:
     return render(request, "inventory/availability.html", context)
 
 
+def _as_text(request: HttpRequest, picture: Picture) -> HttpResponse:
+    chosen, memory = _node_filter(request), bool(request.GET.get("memory"))
+    if chosen == NodeFilter() and not (memory or request.GET.get("nodes")):
+        return text_reply(request, card_lines(cluster_of(request), picture))
+    if chosen.partition and chosen.partition not in picture.partitions:
+        hint = did_you_mean(chosen.partition, list(picture.partitions))
+        raise Http404(f'This cluster has no partition "{excerpt(chosen.partition)}".{hint}')
+    return text_reply(request, node_lines(chosen.apply(picture), memory))
+
+
 @require_safe
+@conditional_page
 def card(request: HttpRequest, slug: str) -> HttpResponse:
     picture = cluster_of(request).picture
     if not picture or slug not in picture.cards:
@@ -56,6 +83,7 @@ def card(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @require_safe
+@conditional_page
 def node(request: HttpRequest, name: str) -> HttpResponse:
     picture = cluster_of(request).picture
     if not picture or name not in picture.nodes:

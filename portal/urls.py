@@ -5,7 +5,7 @@ from django.utils.functional import SimpleLazyObject
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.negotiation import DefaultContentNegotiation
 
-from portal import branding, views
+from portal import branding, downloads, views
 
 # Django's sign-in views have a `site` of their own, which would hide ours.
 _SITE = {"site": SimpleLazyObject(branding.site)}
@@ -19,6 +19,7 @@ urlpatterns = [
     path("", include("advisor.rightsizing.urls")),
     path("guide/", include("docs_app.urls")),
     path("healthz", views.health),
+    path("gpus", downloads.gpus, name="gpus"),
     path("logo", branding.logo, name="logo"),
     path("api/", views.api_home),
     path("api/v1/", views.api_home),

@@ -84,3 +84,9 @@ class Advice:
     rejected: tuple[Rejection, ...] = ()
     any_card: Option | None = None
     nearest: Nearest | None = None
+
+    @property
+    def sooner(self) -> Option | None:
+        """The smallest that starts now, unless that is the smallest of all."""
+        first = next((option for option in self.options if option.start.now), None)
+        return None if first is None or first is self.options[0] else first

@@ -52,8 +52,11 @@ class Input(serializers.Serializer[Any]):
 
         return {name: first(errors) for name, errors in self.errors.items()}
 
+    def labelled_errors(self) -> dict[str, tuple[str, str]]:
+        return {name: (self._label_of(name), error) for name, error in self.first_errors().items()}
+
     @classmethod
-    def label_of(cls, name: str) -> str:
+    def _label_of(cls, name: str) -> str:
         field = cls._declared_fields.get(name)
         return str(field.label or name) if field else ""
 

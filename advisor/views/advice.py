@@ -13,9 +13,12 @@ from advisor.input.need import need_as_input
 from advisor.input.question import QuestionInput
 from advisor.input.workload import SETTINGS, changed_settings
 from advisor.knowledge import knowledge
+from advisor.text.answers import advice_lines, error_lines
 from advisor.views.links import advisor_link
 from advisor.workloads import software, vram
+from inventory.api.base import unknown_fields
 from inventory.current import ClusterNow, cluster_of
+from inventory.text.reply import bare_text, no_reading, page_or_text, text_reply, wants_text
 
 MAX_ADDRESS_LENGTH = 4000
 """Servers and proxies refuse much longer ones."""
@@ -31,23 +34,37 @@ _MORE_OF_SCRIPT = ("job_name", "launcher", "container", "array", "prepare", "ana
 
 # Asking changes nothing. The form posts only because a config.json can be too long for an address.
 @csrf_exempt
+@page_or_text
 @require_http_methods(["GET", "HEAD", "POST"])
 def advisor(request: HttpRequest) -> HttpResponse:
     cluster = cluster_of(request)
     typed = _tidy(QuestionInput.given(request.POST if request.method == "POST" else request.GET))
     asker = slurm_user(cluster, request.user)
     form = QuestionInput(data=_as_input(typed), context={"cluster": cluster, "user": asker})
+    if wants_text(request):
+        return _as_text(request, form, typed.get("mode") == "batch")
     context = {**_form_context(cluster, typed), "asker": asker}
     if not form.is_valid():
-        context["errors"] = {
-            name: (form.label_of(name), error) for name, error in form.first_errors().items()
-        }
+        context["errors"] = form.labelled_errors()
     elif cluster.picture:
         context |= _answer_context(cluster, typed, form.question())
     response = render(request, "advisor/advisor.html", context)
     if request.method == "POST":
         response["HX-Replace-Url"] = _link(cluster, typed)
     return response
+
+
+def _as_text(request: HttpRequest, form: QuestionInput, batch: bool) -> HttpResponse:
+    known = [*QuestionInput._declared_fields, "way", "config", "measured_gb", "cluster", "format"]
+    if unknown := unknown_fields(form.initial_data, known):
+        return bare_text(error_lines({name: (name, *said) for name, said in unknown.items()}), 400)
+    if not form.is_valid():
+        return bare_text(error_lines(form.labelled_errors()), 400)
+    if cluster_of(request).picture is None:
+        return no_reading()
+    answer = consult(cluster_of(request), form.question())
+    fits = answer.advice.options or answer.plans
+    return text_reply(request, advice_lines(form.question(), answer, batch), "ok" if fits else "nothing-fits")
 
 
 def _tidy(typed: dict[str, Any]) -> dict[str, Any]:
@@ -113,11 +130,6 @@ def _answer_context(cluster: ClusterNow, typed: dict[str, Any], question: Questi
     answer = consult(cluster, question)
     options, nearest, workload = answer.advice.options, answer.advice.nearest, question.workload
     lead = options[0] if options else None
-    sooner = (
-        next((each for each in options if each.start.now and each is not lead), None)
-        if lead and not lead.start.now
-        else None
-    )
     context = {
         "question": question,
         "answer": answer,
@@ -125,8 +137,8 @@ def _answer_context(cluster: ClusterNow, typed: dict[str, Any], question: Questi
         "need": question.need,
         "job": question.job,
         "lead": lead,
-        "sooner": sooner,
-        "others": [each for each in options[1:] if each is not sooner],
+        "sooner": answer.advice.sooner,
+        "others": [each for each in options[1:] if each is not answer.advice.sooner],
         "plans": [(plan, plan.job(question.job)) for plan in answer.plans],
         "savings": [
             (each, _link(cluster, typed | changed_settings(workload, each.workload)))

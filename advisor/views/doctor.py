@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
@@ -10,8 +11,10 @@ from django.views.decorators.http import require_http_methods
 from advisor.diagnosis import diagnose
 from advisor.input.diagnosis import DiagnosisInput
 from advisor.input.need import need_as_input
+from advisor.text.answers import diagnosis_lines, error_lines
 from advisor.views.links import advisor_link
 from inventory.current import cluster_of
+from inventory.text.reply import bare_text, page_or_text, text_reply, wants_text
 
 _DIFF_MARKS = {"+": "added", "-": "removed"}
 
@@ -19,6 +22,7 @@ _DIFF_MARKS = {"+": "added", "-": "removed"}
 @csrf_exempt  # asking changes nothing
 @sensitive_post_parameters()
 @never_cache
+@page_or_text
 @require_http_methods(["GET", "HEAD", "POST"])
 def doctor(request: HttpRequest) -> HttpResponse:
     cluster = cluster_of(request)
@@ -28,9 +32,7 @@ def doctor(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"typed": typed}
     form = DiagnosisInput(data=typed | files)
     if not form.is_valid():
-        context["errors"] = {
-            name: (form.label_of(name), error) for name, error in form.first_errors().items()
-        }
+        context["errors"] = form.labelled_errors()
     elif form.validated_data.keys() & {"log", "script"}:
         given = form.validated_data
         found = diagnose(cluster, given.get("log", ""), given.get("script", ""), given.get("vram_gb"))
@@ -39,6 +41,11 @@ def doctor(request: HttpRequest) -> HttpResponse:
             "diff": [(_DIFF_MARKS.get(line[:1], ""), line) for line in (found.diff or "").splitlines()[2:]],
             "advice_link": found.remedy and advisor_link(cluster, need_as_input(found.remedy.need)),
         }
-    elif request.method == "POST":
+    elif request.method == "POST" or wants_text(request):
         context["errors"] = {"log": ("Log", "Paste a log, a script or both.")}
+    if wants_text(request):
+        if "errors" in context:
+            return bare_text(error_lines(context["errors"]), 400)
+        lines = diagnosis_lines(found, settings.HELP_CONTACT)
+        return text_reply(request, lines, "fault-found" if found.cause else "ok")
     return render(request, "advisor/doctor.html", context)

@@ -7,14 +7,19 @@ from django.views.decorators.http import require_safe
 
 from advisor.input.need import need_as_input
 from advisor.job_lookup import look_up
+from advisor.text.answers import job_lines
 from advisor.views.links import advisor_link
 from inventory.current import cluster_of
+from inventory.text.reply import page_or_text, text_reply, wants_text
 
 
 @require_safe
 @never_cache
+@page_or_text
 def job(request: HttpRequest) -> HttpResponse:
     cluster, job_id = cluster_of(request), request.GET.get("id", "").strip()
+    if wants_text(request):
+        return text_reply(request, job_lines(look_up(cluster, job_id, request.user)))
     context: dict[str, Any] = {"job_id": job_id}
     if job_id:
         try:

@@ -1,11 +1,13 @@
 from typing import Any
 
 import msgspec
+from django.utils.decorators import method_decorator
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inventory.api.base import ClusterView, Reply, freshness
+from inventory.conditional import conditional_data
 from inventory.picture.curated import CardFacts
 from inventory.picture.parts import CardView, Picture, per_picture
 
@@ -83,6 +85,7 @@ def _counted(picture: Picture) -> tuple[Totals, list[CardAvailability]]:
     return totals, [_card(view) for view in picture.cards.values()]
 
 
+@method_decorator(conditional_data, "get")
 class AvailabilityView(ClusterView):
     @extend_schema(responses=Availability)
     def get(self, request: Request) -> Response:

@@ -69,12 +69,14 @@ def checked(serializer: Checked) -> Checked:
 
 def refuse_unknown_fields(data: object, known: Sequence[str]) -> None:
     """A misspelt need would otherwise get wrong advice, and a misspelt edit would seem to succeed."""
-    names = data if isinstance(data, Mapping) else ()
-    if unknown := [name for name in names if name.removesuffix("[]") not in known][:_MAX_UNKNOWN_NAMED]:
-        problems = {
-            excerpt(name, 60): [f"There is no such field.{did_you_mean(name, known)}"] for name in unknown
-        }
+    if problems := unknown_fields(data, known):
         raise serializers.ValidationError(problems)
+
+
+def unknown_fields(data: object, known: Sequence[str]) -> dict[str, list[str]]:
+    names = data if isinstance(data, Mapping) else ()
+    unknown = [name for name in names if name.removesuffix("[]") not in known][:_MAX_UNKNOWN_NAMED]
+    return {excerpt(name, 60): [f"There is no such field.{did_you_mean(name, known)}"] for name in unknown}
 
 
 def did_you_mean(word: str, known: Sequence[str]) -> str:

@@ -2,6 +2,7 @@ from typing import Any
 
 import msgspec
 from django.db import transaction
+from django.utils.decorators import method_decorator
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied
@@ -11,6 +12,7 @@ from rest_framework.response import Response
 from inventory import models
 from inventory.api.availability import Counts
 from inventory.api.base import AdminsWrite, ClusterView, Page, PageQuery, checked, freshness, reply_of
+from inventory.conditional import conditional_data
 from inventory.edits import card_by_slug, set_on_all
 from inventory.models.curated import MAX_TEXT_LENGTH
 from inventory.models.node import validate_driver
@@ -110,6 +112,7 @@ def _fields(node: NodeView) -> dict[str, Any]:
     }
 
 
+@method_decorator(conditional_data, "get")
 class NodeList(ClusterView):
     @extend_schema(operation_id="nodes_list", parameters=[NodeQuery], responses=NodePage)
     def get(self, request: Request) -> Response:

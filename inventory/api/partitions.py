@@ -3,6 +3,7 @@ from typing import Any
 import msgspec
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils.decorators import method_decorator
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied
@@ -21,6 +22,7 @@ from inventory.api.base import (
     refuse_unknown_fields,
     reply_of,
 )
+from inventory.conditional import conditional_data
 from inventory.picture.curated import SiteRule
 from inventory.picture.parts import PartitionView
 
@@ -118,6 +120,7 @@ def _fields(partition: PartitionView) -> dict[str, Any]:
     }
 
 
+@method_decorator(conditional_data, "get")
 class PartitionList(ClusterView):
     @extend_schema(operation_id="partitions_list", parameters=[PartitionQuery], responses=PartitionPage)
     def get(self, request: Request) -> Response:

@@ -1,0 +1,1 @@
+"""The advisor and the doctor as plain text, for `curl` and `gpus`."""

@@ -1,0 +1,1 @@
+"""The pages as plain text, for `curl` and `gpus`."""

@@ -1,0 +1,304 @@
+#!/usr/bin/env python3
+"""Which GPUs of the cluster are free, and the smallest one that fits a job.
+
+One file for Python 3.6 or later, with nothing to install. The portal writes the answers.
+"""
+
+import argparse
+import json
+import os
+import re
+import sys
+import time
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any, Dict, Optional, Tuple
+from urllib.error import HTTPError
+from urllib.parse import quote, urlencode, urljoin
+from urllib.request import Request, urlopen
+
+PORTAL = ""  # the portal fills this in when it serves the file
+
+OK, NO, BAD_INPUT, NO_PORTAL = 0, 1, 2, 3
+TIMEOUT_SECONDS = 20
+MAX_LOG_BYTES = 12 * 1024 * 1024
+MAX_SCRIPT_BYTES = 1024 * 1024
+# Without this, `srun $(gpus fit ...)` would go ahead with no GPU when there is no answer.
+SPOILER = "--gpus-fit-gave-no-answer"
+CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+COLOURS = (
+    ("1", r"^(?:CARD|NODENAME|TOTAL) .*|^  srun .*"),
+    ("33", r"^(?:Stale data|Notice):|\bhas to wait\b"),
+    ("32", r"\bstarts now(?=\)|$)|(?<=  )idle(?=  )|^\+(?!\+\+ ).*"),
+    ("31", r"(?<=  )[a-z_+]*(?:down|drain|fail|not_responding)[a-z_+]*(?=  )|^-(?!-- ).*"),
+)
+FIT_OPTIONS = (
+    ("-n", "--gpus", "gpus", "GPUs on each node"),
+    ("-c", "--cpus", "cpus", "CPUs on each node"),
+    ("-m", "--mem", "mem_gb", "system RAM, such as 64G"),
+    ("-t", "--time", "time", "such as 4h or 1-12:00:00"),
+    ("-N", "--nodes", "nodes", "nodes"),
+    ("-p", "--partition", "partitions", "those you may use, joined by commas"),
+    ("-A", "--account", "account", "your Slurm account"),
+    ("-q", "--qos", "qos", "your QOS"),
+    ("", "--software", "software", "such as pytorch==2.14, joined by commas"),
+    ("", "--capability", "min_compute_capability", "the least compute capability, such as 8.0"),
+    ("", "--precision", "precision", "such as bf16"),
+    ("", "--preset", "preset", "one of the site's presets"),
+    ("", "--model", "model", "a name such as Llama-3.1-8B, or a size such as 13B"),
+    ("", "--task", "task", "inference, lora, qlora or full"),
+    ("", "--quantization", "quantization", "int4, int8 or fp8"),
+    ("", "--batch-size", "batch_size", "sequences at once"),
+    ("", "--sequence-length", "sequence_length", "tokens in each"),
+    ("", "--command", "command", "what the batch script runs"),
+    ("", "--array", "array", "tasks of a job array"),
+)
+Query = Dict[str, Any]
+
+
+class Failure(Exception):
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Portal:
+    def __init__(self, url: str, cluster: str) -> None:
+        if not re.match(r"https?://[^/\s]+\S*$", url):
+            raise Failure("set GPU_PORTAL_URL to the portal's address, such as https://host/gpus/", BAD_INPUT)
+        self.url, self.cluster = url.rstrip("/") + "/", cluster
+
+    def ask(self, path: str, query: Query, files: Optional[Dict[str, bytes]] = None) -> Tuple[str, str]:
+        """The reply's text, and the outcome that the portal names for it."""
+        given = {name: value for name, value in dict(query, cluster=self.cluster).items() if value}
+        request = Request(urljoin(self.url, path) + "?" + urlencode(given, errors="replace"))
+        request.add_header("Accept", "application/json" if path.startswith("api/") else "text/plain")
+        token = _token()
+        if token:
+            request.add_unredirected_header("Authorization", "Bearer " + token)
+        if files:
+            _attach(request, files)
+        try:
+            with urlopen(request, timeout=TIMEOUT_SECONDS) as reply:
+                if reply.headers.get_content_type() not in ("text/plain", "application/json"):
+                    raise Failure(f"{self.url} is not the portal, or wants you to sign in", NO_PORTAL)
+                return reply.read().decode(errors="replace"), reply.headers.get("Portal-Outcome", "ok")
+        except HTTPError as error:
+            raise _refusal(error) from None
+        except (OSError, HTTPException, ValueError) as error:
+            cause = getattr(error, "reason", error)
+            raise Failure(f"cannot reach the portal at {self.url}: {cause}", NO_PORTAL) from None
+
+    def data(self, route: str, query: Query, files: Optional[Dict[str, bytes]] = None) -> Any:
+        try:
+            reply = json.loads(self.ask("api/v1/" + route, query, files)[0])
+        except ValueError:
+            raise Failure(f"{self.url} is not the portal", NO_PORTAL) from None
+        if reply["collected_at"] is None and not files:
+            raise Failure("the portal has not been able to read Slurm yet", NO_PORTAL)
+        if reply["stale"]:
+            _warn("stale data: GPUs shown as free may be taken")
+        return reply
+
+
+def _token() -> str:
+    folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+    try:
+        token = (
+            os.environ.get("GPU_PORTAL_TOKEN") or Path(folder, "gpu-portal/token").expanduser().read_text()
+        )
+    except (OSError, RuntimeError, ValueError):
+        return ""
+    if not re.match(r"[!-~]*$", token.strip()):
+        raise Failure("GPU_PORTAL_TOKEN or the token file holds more than a token", BAD_INPUT)
+    return token.strip()
+
+
+def _attach(request: Request, files: Dict[str, bytes]) -> None:
+    boundary = os.urandom(16).hex()
+    head = '--{}\r\nContent-Disposition: form-data; name="{}"; filename="file"\r\n\r\n'
+    parts = [head.format(boundary, name).encode() + content + b"\r\n" for name, content in files.items()]
+    request.data = b"".join(parts) + f"--{boundary}--\r\n".encode()
+    request.add_header("Content-Type", "multipart/form-data; boundary=" + boundary)
+
+
+def _refusal(error: HTTPError) -> Failure:
+    text, message = error.read(10_000).decode(errors="replace"), ""
+    if error.headers.get_content_type() == "text/plain":
+        message = text.strip()
+    elif error.headers.get_content_type() == "application/json" and text.startswith('{"error":{'):
+        message = json.loads(text)["error"]["message"]
+    status = BAD_INPUT if message and error.code in (400, 404, 413) else NO_PORTAL
+    return Failure(message or f"the portal answers {error.code} {error.reason}", status)
+
+
+def _write(stream: Any, text: str, colour: bool = False) -> None:
+    text = CONTROL.sub("?", text)
+    if colour and stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+        pattern = "|".join(f"({each})" for _, each in COLOURS)
+        text = re.sub(pattern, _coloured, text, flags=re.MULTILINE)
+    stream.buffer.write(text.encode(stream.encoding or "utf-8", "replace"))
+    stream.flush()
+
+
+def _coloured(found: Any) -> str:
+    return f"\x1b[{COLOURS[found.lastindex - 1][0]}m{found.group()}\x1b[0m"
+
+
+def _warn(message: str) -> None:
+    _write(sys.stderr, f"gpus: {message}\n")
+
+
+def _show_text(portal: Portal, path: str, query: Query, files: Optional[Dict[str, bytes]] = None) -> int:
+    text, outcome = portal.ask(path, query, files)
+    _write(sys.stdout, text, colour=True)
+    return OK if outcome == "ok" else NO
+
+
+def _show_json(reply: Any, good: bool = True) -> int:
+    _write(sys.stdout, json.dumps(reply, indent=2) + "\n")
+    return OK if good else NO
+
+
+def overview(portal: Portal, args: argparse.Namespace) -> int:
+    nodes = args.g or args.a or args.r or args.p
+    query = {"partition": args.p, "all": int(not args.g and bool(args.a or args.p))}
+    if not args.json:
+        return _show_text(portal, "", dict(query, nodes=int(bool(nodes)), memory=int(args.r)))
+    if not nodes:
+        return _show_json(portal.data("availability/", {}))
+    reply, page = portal.data("nodes/", dict(query, page_size=5000)), 1
+    while reply["next"]:
+        page += 1
+        more = portal.data("nodes/", dict(query, page_size=5000, page=page))
+        reply.update(results=reply["results"] + more["results"], next=more["next"])
+    return _show_json(reply)
+
+
+def fit(portal: Portal, args: argparse.Namespace) -> int:
+    query = {name: getattr(args, name) for name in ["vram_gb", "x11", *(row[2] for row in FIT_OPTIONS)]}
+    if not (args.json or args.args or args.script):
+        return _show_text(portal, "advisor/", query)
+    reply = portal.data("advice/", query)
+    if args.json:
+        return _show_json(reply, bool(reply["options"] or reply["plans"]))
+    options = [each for each in reply["options"] if each["starts_now"] or not args.now]
+    if not options:
+        what = "no card that fits starts now" if reply["options"] else "no single card here fits that"
+        raise Failure(what + "; run it again without --args or --script to see why", NO)
+    best = options[0]
+    if best["why_wait"]:
+        _warn(f"the {best['name']} has to wait. {best['why_wait']['message']} Try --now.")
+    _write(sys.stdout, (best["chain"] or best["sbatch"]) if args.script else " ".join(best["args"]) + "\n")
+    return OK
+
+
+def why(portal: Portal, args: argparse.Namespace) -> int:
+    if args.json:
+        return _show_json(portal.data(f"jobs/{quote(args.job, safe='', errors='replace')}/", {}))
+    return _show_text(portal, "jobs/", {"id": args.job})
+
+
+def _read(name: str, most: int, keep_end: bool) -> bytes:
+    try:
+        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
+            if keep_end and file.seekable() and file.seek(0, os.SEEK_END):
+                skipped = file.seek(max(file.tell() - most, 0))
+                if skipped:
+                    _warn(f"reading the last {most >> 20} MiB of {name}; line numbers count from there")
+            content = file.read(most + 1)
+    except OSError as error:
+        raise Failure(f"cannot read {name}: {error.strerror}", BAD_INPUT) from None
+    if len(content) > most or not content.strip():
+        raise Failure(f"{name} is " + (f"over {most >> 20} MiB" if content.strip() else "empty"), BAD_INPUT)
+    return content
+
+
+def diagnose(portal: Portal, args: argparse.Namespace) -> int:
+    files = {"log": _read(args.log, MAX_LOG_BYTES, True)} if args.log else {}
+    if args.file:
+        files["script"] = _read(args.file, MAX_SCRIPT_BYTES, False)
+    if args.json:
+        reply = portal.data("diagnoses/", {}, files)
+        return _show_json(reply, reply["cause"] is None)
+    return _show_text(portal, "doctor/", {}, {name + "_file": content for name, content in files.items()})
+
+
+def _parser() -> argparse.ArgumentParser:
+    shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
+    shared.add_argument("--json", action="store_true", help="print the API's reply")
+    shared.add_argument("--watch", action="store_true", help="ask again every 10 s, until Ctrl-C")
+    shared.add_argument("-M", "--cluster", help="if the portal has several")
+    shared.add_argument("--url", help="the portal's address, or set GPU_PORTAL_URL")
+    parser = argparse.ArgumentParser(
+        prog="gpus",
+        description="With no arguments, the cards and what is free.",
+        epilog="Exit status: 0 fine; 1 nothing fits, or a fault was found; 2 bad input; 3 no portal.",
+        parents=[shared],
+    )
+    parser.add_argument("-g", action="store_true", help="the nodes with GPUs")
+    parser.add_argument("-p", metavar="PARTITION", help="the nodes of one partition")
+    parser.add_argument("-a", action="store_true", help="all nodes")
+    parser.add_argument("-r", action="store_true", help="the nodes, with memory in detail")
+    parser.set_defaults(run=overview)
+    commands = parser.add_subparsers(metavar="COMMAND")
+
+    def command(name: str, run: Any, text: str, **defaults: Any) -> argparse.ArgumentParser:
+        made = commands.add_parser(name, help=text, description=text, parents=[shared])
+        made.set_defaults(run=run, **defaults)
+        return made
+
+    own = command("fit", fit, "the smallest card that fits, and its command")
+    own.add_argument("vram_gb", nargs="?", metavar="SIZE", help="GPU memory on each card, such as 24G")
+    for short, long, name, text in FIT_OPTIONS:
+        own.add_argument(*filter(None, (short, long)), dest=name, metavar="X", help=text)
+    own.add_argument("--x11", action="store_true", help="forward X11")
+    own.add_argument("--args", action="store_true", help="print only the options, for srun $(gpus fit ...)")
+    own.add_argument("--script", action="store_true", help="print only a batch script")
+    own.add_argument("--now", action="store_true", help="with either of those, only a card that starts now")
+    command("why", why, "why a job is pending").add_argument("job", metavar="JOBID")
+    own = command("doctor", diagnose, "why a job failed")
+    own.add_argument("log", metavar="LOG", help="such as slurm-123.out, or - for standard input")
+    own.add_argument("file", nargs="?", metavar="SCRIPT", help="its batch script, to have it corrected")
+    own = command("check", diagnose, "check a batch script before you submit it", log=None)
+    own.add_argument("file", metavar="SCRIPT")
+    return parser
+
+
+def _run_once(args: argparse.Namespace) -> int:
+    try:
+        return int(args.run(Portal(args.url, args.cluster), args))
+    except Failure as failure:
+        _warn(str(failure))
+        return failure.status
+
+
+def _run() -> int:
+    url = os.environ.get("GPU_PORTAL_URL") or PORTAL
+    args = _parser().parse_args(namespace=argparse.Namespace(json=False, watch=False, cluster="", url=url))
+    while args.watch:
+        if sys.stdout.isatty():
+            print("\x1b[H\x1b[2J", end="", flush=True)
+        if _run_once(args) == BAD_INPUT:
+            return BAD_INPUT
+        time.sleep(10)
+    return _run_once(args)
+
+
+def main() -> None:
+    status = BAD_INPUT
+    try:
+        status = _run()
+    except SystemExit as stop:  # argparse has printed its help, or its complaint
+        status = BAD_INPUT if stop.code else OK
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:  # as in `gpus -a | head`
+        os._exit(OK)
+    if status != OK and {"--args", "--arg"}.intersection(sys.argv) and not sys.stdout.isatty():
+        print(SPOILER)
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()

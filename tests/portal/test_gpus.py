@@ -1,0 +1,171 @@
+"""The terminal client as a user gets it: downloaded from a live portal, and run with no packages."""
+
+import json
+import os
+import pty
+import re
+import shlex
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+
+from portal import gpus as client
+from tests.support.portal import Portal
+from tests.support.programs import free_port, require, wait_for
+from tests.support.slurm_site import SITES
+
+
+class Terminal:
+    def __init__(self, portal):
+        self.portal, self.file = portal, portal.folder / "gpus"
+        self.file.write_text(portal.fetch("/gpus")[1])
+        self.command = [sys.executable, "-IS", str(self.file)]
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(portal.folder)}
+
+    def __call__(self, *args, status=0, input="", python=None, **env):
+        command = [python, str(self.file)] if python else self.command
+        done = subprocess.run(
+            [*command, *args], env=self.env | env, input=input, capture_output=True, text=True, timeout=60
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def on_a_screen(self, *args, **env):
+        ours, theirs = pty.openpty()
+        shown = b""
+        with subprocess.Popen([*self.command, *args], env=self.env | env, stdout=theirs):
+            os.close(theirs)
+            with suppress(OSError):  # how Linux says that the other end has closed
+                while chunk := os.read(ours, 4096):
+                    shown += chunk
+        os.close(ours)
+        return shown.decode()
+
+
+@pytest.fixture(scope="module")
+def gpus(tmp_path_factory):
+    portal = Portal(tmp_path_factory.mktemp("portal"))
+    with portal.serving("--demo"):
+        portal.wait_for_availability("the demo", bool)
+        yield Terminal(portal)
+
+
+def node_names(table):
+    return re.findall(r"^compute-(\d+)", table, re.MULTILINE)
+
+
+def test_with_no_arguments_it_shows_the_cards_as_curl_does(gpus):
+    curl = [require("curl"), "-s", "--noproxy", "*", gpus.portal.url]
+
+    shown, fetched = gpus(), subprocess.run(curl, capture_output=True, text=True, check=True).stdout
+
+    assert "7 of 29 GPUs free now" in shown
+    assert shown.partition("CARD")[2] == fetched.partition("CARD")[2] != ""
+
+
+def test_the_flags_choose_nodes_as_slurmpics_do(gpus):
+    assert len(node_names(gpus("-g"))) == 8
+    assert len(node_names(gpus("-a"))) == 9
+    assert node_names(gpus("-p", "shared")) == ["053"]
+    assert node_names(gpus("-gp", "shared")) == []
+    assert "ALLOC_MEM" in gpus("-r")
+    assert "Did you mean shared?" in gpus("-p", "sharde", status=2)
+    assert [node["name"] for node in json.loads(gpus("-p", "gee", "--json"))["results"]] == ["compute-128"]
+
+
+def test_colour_is_for_terminals_only(gpus):
+    assert "\x1b[31mmixed+drain\x1b[0m" in gpus.on_a_screen("-g")
+    assert "\x1b" not in gpus.on_a_screen("-g", NO_COLOR="1") + gpus("-g")
+
+
+def test_fit_takes_a_size_or_a_model(gpus):
+    assert "--gres=gpu:tesv100:1 --nodes=1 --cpus-per-task=4 --mem=24G --time=04:00:00" in gpus(
+        "fit", "24G", "--time", "4h"
+    )
+    assert "fits: L40S" in gpus("fit", "--model", "Llama-3.1-8B", "--task", "lora")
+    assert "--gres=gpu:tesv100s:1" in gpus("fit", "24G", "--args", "--now")
+    assert "#SBATCH --array=" in gpus("fit", "8", "--script", "--array", "20")
+    assert "Nothing here fits" in gpus("fit", "900G", status=1)
+    assert 'Cannot read "24x"' in gpus("fit", "24x", status=2)
+    assert json.loads(gpus("--json", "fit", "90"))["options"][0]["card"] == "h100-nvl"
+
+
+def test_why_explains_a_pending_job(gpus):
+    assert "Slurm's reason: Resources" in gpus("why", "9")
+    assert "not in the last reading" in gpus("why", "999", status=2)
+
+
+def test_doctor_and_check_say_by_their_status_whether_they_found_a_fault(gpus, tmp_path):
+    log, script = tmp_path / "slurm-1.out", tmp_path / "job.sh"
+    log.write_text("slurmstepd: error: Detected 1 oom_kill event in StepId=1.batch.\n", encoding="utf-16")
+    good = "#!/bin/bash\n#SBATCH -p gpu --gres=gpu:l40s:1\n#SBATCH --mem=20G\n./run\n"
+    script.write_text(good)
+
+    assert "+#SBATCH --mem=40G" in gpus("doctor", str(log), str(script), status=1)
+    assert "cannot tell" in gpus("doctor", "-", input="step 1\n")
+    assert "Nothing in the script" in gpus("check", str(script))
+    assert "Did you mean l40s?" in gpus("check", "-", input=good.replace("l40s", "l04s"), status=1)
+    assert json.loads(gpus("check", "--json", str(script)))["cause"] is None
+    assert "No such file" in gpus("check", str(tmp_path / "missing"), status=2)
+
+
+def test_of_a_log_past_the_limit_the_end_is_sent(gpus, tmp_path):
+    log = tmp_path / "slurm-1.out"
+    log.write_text("step done\n" * 1_300_000 + "RuntimeError: CUDA out of memory.\n")
+
+    shown = gpus("doctor", str(log), status=1)
+
+    assert "Out of GPU memory" in shown
+    assert "last 12 MiB" in shown
+
+
+def test_an_unreachable_portal_is_said_plainly(gpus):
+    nowhere = f"http://127.0.0.1:{free_port()}"
+
+    assert gpus(status=3, GPU_PORTAL_URL=nowhere).startswith(f"gpus: cannot reach the portal at {nowhere}")
+    assert client.SPOILER in gpus("fit", "8", "--args", status=3, GPU_PORTAL_URL=nowhere)
+
+
+def test_watch_goes_on_until_it_is_interrupted(gpus):
+    with subprocess.Popen([*gpus.command, "--watch"], env=gpus.env, stdout=subprocess.PIPE) as watching:
+        first = watching.stdout.readline()
+        with pytest.raises(subprocess.TimeoutExpired):
+            watching.wait(0.3)
+        watching.terminate()
+
+    assert first.startswith(b"Demo")
+
+
+def test_it_runs_on_python_3_6_in_an_ascii_locale(gpus):
+    old = {"python": require("python3.6"), "LC_ALL": "C"}
+
+    assert len(node_names(gpus("-gr", **old))) == 8
+    assert gpus("fit", "8", "-n2", "--args", **old).count("--gres=gpu:tesv100:2") == 1
+    assert "Write --mem" in gpus(
+        "check", "-", input="#!/bin/sh\n#SBATCH -mem=1G # \u00e9\nls", status=1, **old
+    )
+
+
+def test_srun_takes_its_args_and_stops_when_it_has_none(typed_lab, tmp_path):
+    lab = typed_lab
+    portal = Portal(tmp_path, lab.env, SLURM_PREFIX=shlex.join(lab.as_user), COLLECT_SECONDS=1)
+    lab.run("scontrol", "update", "NodeName=ada01", "State=DRAIN", "Reason=fan \x1b[2J\x1b]0;owned\x07")
+    portal.run("collect")
+    portal.run("import_inventory", SITES / "typed.csv")
+    with portal.serving():
+        gpus = Terminal(portal)
+
+        def paste(size):
+            asked = shlex.join([*gpus.command, "fit", size, "--args"])
+            line = f"{shlex.join(lab.as_user)} srun --chdir=/ $({asked}) printenv SLURMD_NODENAME"
+            return lab.run("bash", "-c", line, check=False)
+
+        assert paste("60G") == "amp02\n"
+        assert f"unrecognized option '{client.SPOILER}'" in paste("900G")
+        assert "fan" in gpus()
+        assert not re.search("[\x1b\x07]", gpus() + gpus("--json") + portal.fetch("/?format=text")[1])
+        job = lab.submit("-pgpu", "--gres=gpu:1", "--hold")
+        wait_for("the job to be read", lambda: portal.fetch(f"/api/v1/jobs/{job}/")[0] == 200)
+        assert "JobHeldUser" in gpus("why", str(job))
