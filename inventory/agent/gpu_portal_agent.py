@@ -115,10 +115,9 @@ class Nvml:
         """None where the card, the driver or the bindings lack the reading. Raises if the GPU is lost."""
         try:
             answer = getattr(self.bindings, f"nvml{function}")(*args)
-        except AttributeError:
-            return None
-        except self.bindings.NVMLError as error:
-            if error.value == _GPU_IS_LOST:
+        # Not NVMLError alone: pynvml has another class for some calls that an old driver lacks.
+        except Exception as error:
+            if getattr(error, "value", None) == _GPU_IS_LOST:
                 raise Problem("it is lost: it has fallen off the bus or needs a reset") from error
             return None
         return answer.decode(errors="replace") if isinstance(answer, bytes) else answer
