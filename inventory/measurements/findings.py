@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from inventory.catalog import CatalogCard
 from inventory.catalog.names import read_name
-from inventory.measurements.hardware import read_hardware
+from inventory.measurements.hardware import Hardware, card_of, read_hardware
 from inventory.measurements.matching import is_other_vendor
 from inventory.measurements.memory import cards_sized_by_admins
 from inventory.measurements.models import NodeMeasurement
@@ -66,15 +66,23 @@ def _disagreements(measurement: NodeMeasurement, groups: list[GpuGroup], sized: 
         card, measured = group.detected_card, group.measured_mib
         gres = f"gpu:{group.gres_type}" if group.gres_type else "the untyped GRES"
         if not card or not measured:
-            if not group.effective_card and (hardware := read_hardware(measurement.hardware)):
+            hardware = read_hardware(measurement.hardware)
+            if hardware and not group.card and (not card or _contradicts(hardware, group, groups)):
                 seen = series([f"{count} x {kind.name} {kind.profile}".strip() for kind, count in hardware])
-                yield f"The agent sees {seen}, which does not settle {gres}."
+                yield f"The agent sees {seen}, which does not settle {gres}. Choose its card in GPU groups."
             continue
         named: tuple[CatalogCard, ...] = read_name(group.gres_type).cards
         if named and not group.card and card.slug not in {each.slug for each in named}:
             yield f"Slurm calls it {gres}, but the agent measures {card}, which is used."
         if card.pk in sized and card == group.effective_card and differs(card.vram_mib, measured):
             yield f"{card.model} measures {measured} MiB, but an admin's {card.vram_mib} MiB is used."
+
+
+def _contradicts(hardware: Hardware, group: GpuGroup, groups: list[GpuGroup]) -> bool:
+    """No device is missing, yet too few are the card that Slurm's names point to."""
+    slug = getattr(group.detected_card, "slug", "")
+    alike = sum(count for kind, count in hardware if getattr(card_of(kind), "slug", None) == slug)
+    return alike < group.count and sum(count for _, count in hardware) >= sum(each.count for each in groups)
 
 
 def differs(stated_mib: int, measured_mib: int) -> bool:
