@@ -10,7 +10,10 @@ from advisor.doctor.logs.log import Line, Log
 from advisor.doctor.logs.phrases import Phrase, parse_phrase
 from advisor.doctor.logs.rules import Kind, Rule, all_rules, groups
 
+IGNORED_EXCEPTION = parse_phrase("exception ignored in", {})
+
 _QUOTED = 3
+_SHORT_TRACEBACK = 600
 _PROGRESS = ("@finished", "epoch|step|iter|iteration|loss & loss #|epoch # #|it s|s it")
 _EXCEPTION = re.compile(r"[a-z](?:Error|Exception)\b|what\(\)")
 _NO_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
@@ -28,9 +31,8 @@ def ranked_matches(log: Log, asked_for_gpu: bool | None) -> list[Match]:
     harmless = {line.start for m in met if m.rule.kind == "noise" for line in m.lines}
     matches = [m if m.rule.kind == "noise" else _without(m, harmless) for m in met]
     matches = [m for m in matches if m.lines]
-    if any(m.rule.kind == "bug" for m in matches):
-        # The program outlived the warnings, and its crash accounts for the symptoms.
-        matches = [m for m in matches if m.rule.kind not in ("warning", "symptom")]
+    if (crash := _first_crash(matches, log)) is not None:
+        matches = [m for m in matches if not _accounted_for(m, crash)]
     return _drop_repeats(sorted(matches, key=_rank))
 
 
@@ -54,6 +56,19 @@ def _match(rule: Rule, log: Log, asked_for_gpu: bool | None) -> Match | None:
     if rule.survivable and _went_on(log, lines[-1]):
         return None
     return Match(rule, tuple(lines))
+
+
+def _first_crash(matches: list[Match], log: Log) -> int | None:
+    """Where the first bug shows. Exceptions that Python says it ignored, as it shuts down, do not count."""
+    ignored = [line.start for line in log.lines([IGNORED_EXCEPTION])]
+    starts = (line.start for m in matches if m.rule.kind == "bug" for line in m.lines)
+    return min((s for s in starts if not any(0 <= s - i <= _SHORT_TRACEBACK for i in ignored)), default=None)
+
+
+def _accounted_for(match: Match, crash: int) -> bool:
+    """The program outlived the warnings, and its crash explains the symptoms, unless it follows from them."""
+    came_first = match.rule.final and match.lines[0].start < crash
+    return match.rule.kind in ("warning", "symptom") and not came_first
 
 
 def _went_on(log: Log, last: Line) -> bool:

@@ -8,7 +8,13 @@ from advisor.doctor.finding import Evidence, Finding
 from advisor.doctor.logs import deadline, facts, toolkits
 from advisor.doctor.logs.facts import LogFacts
 from advisor.doctor.logs.log import Log, index_log
-from advisor.doctor.logs.matching import Match, as_finding, progress_phrases, ranked_matches
+from advisor.doctor.logs.matching import (
+    IGNORED_EXCEPTION,
+    Match,
+    as_finding,
+    progress_phrases,
+    ranked_matches,
+)
 from advisor.doctor.logs.rules import all_rules
 from advisor.doctor.logs.scanner import Scanner, build_scanner
 from advisor.doctor.logs.software import Mention, mentions_of
@@ -79,5 +85,5 @@ def _is_firm(matches: list[Match]) -> bool:
 @cache
 def _scanner() -> Scanner:
     phrases = [p for rule in all_rules() for p in (*rule.phrases, *rule.needs, *rule.not_with)]
-    phrases += (*facts.PHRASES, *toolkits.PHRASES, *deadline.PHRASES, *progress_phrases())
+    phrases += (*facts.PHRASES, *toolkits.PHRASES, *deadline.PHRASES, *progress_phrases(), IGNORED_EXCEPTION)
     return build_scanner(trigger for phrase in phrases for trigger in phrase.triggers)

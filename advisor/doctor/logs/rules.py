@@ -31,6 +31,7 @@ class _Entry(msgspec.Struct, forbid_unknown_fields=True):
     not_with: list[str] = []
     min_capability: str = ""
     survivable: bool = False
+    final: bool = False
     only_without_gpu: bool = False
 
 
@@ -54,6 +55,7 @@ class Rule:
     examples: tuple[str, ...]
     min_capability: str
     survivable: bool
+    final: bool
     only_without_gpu: bool
 
 
@@ -98,6 +100,7 @@ def _rules(file: _File) -> Iterator[Rule]:
             examples=tuple(entry.examples),
             min_capability=entry.min_capability,
             survivable=entry.survivable,
+            final=entry.final,
             only_without_gpu=entry.only_without_gpu,
         )
 

@@ -109,3 +109,24 @@ def test_the_script_settles_an_insufficient_driver(asked_for_gpu, cause):
 def test_a_signal_just_before_the_limit_is_a_time_out(signalled, minutes, cause):
     lines = ("2025-03-01 10:00:00 start", f"{signalled} Caught signal SIGUSR2: this job is preempted.")
     assert causes(*lines, time_limit=minutes and timedelta(minutes=minutes))[0] == cause
+
+
+MISSING_OUTPUT = "FileNotFoundError: [Errno 2] No such file or directory: 'features.npy'"
+
+
+def test_a_bug_that_follows_a_kill_is_its_consequence():
+    assert read_log(f"Killed\n{MISSING_OUTPUT}").findings[0].cause == "host-memory"
+
+
+def test_a_kill_that_follows_a_bug_is_the_launcher_cleaning_up():
+    assert [finding.cause for finding in read_log(f"{MISSING_OUTPUT}\nKilled").findings] == [None]
+
+
+@pytest.mark.parametrize(("steps_between", "expected"), [(0, "multi-gpu-setup"), (100, None)])
+def test_an_exception_ignored_at_shutdown_is_not_the_crash(steps_between, expected):
+    log = (
+        "Watchdog caught collective operation timeout\nException ignored in: <function Pool.__del__>\n"
+        + "reading a shard\n" * steps_between
+        + "AttributeError: 'NoneType' object has no attribute 'close'"
+    )
+    assert read_log(log).findings[0].cause == expected
