@@ -3,7 +3,7 @@ info:
   title: gpu-portal
   version: '1'
   description: Which GPUs are free, and the smallest one that fits. Reading and asking
-    need no token.
+    need no token, unless the site requires signing in.
 paths:
   /api/v1/advice/:
     get:

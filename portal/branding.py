@@ -6,6 +6,12 @@ from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
+_LOGO_HEADERS = {
+    "Cache-Control": "max-age=3600",
+    # An SVG file may style itself, but not run a script.
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
+}
+
 
 def site() -> dict[str, Any]:
     return {
@@ -24,4 +30,4 @@ def logo(request: HttpRequest) -> HttpResponse:
     image = settings.SITE_LOGO
     if image is None:
         raise Http404("This site has no logo.")
-    return HttpResponse(image.content, image.media_type, headers={"Cache-Control": "max-age=3600"})
+    return HttpResponse(image.content, image.media_type, headers=_LOGO_HEADERS)

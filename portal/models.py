@@ -2,8 +2,11 @@ import hashlib
 import secrets
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
+
+TOKEN_PREFIX = "gpup_"
 
 
 def digest(secret: str) -> str:
@@ -35,13 +38,50 @@ class ApiToken(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @classmethod
+    def scopes_for(cls, user: User) -> list[Scope]:
+        """Those that would be of use to the user."""
+        may_report = user.has_perm("inventory.change_gpugroup")
+        return [
+            cls.Scope.READ,
+            *([cls.Scope.WRITE] if user.is_staff else []),
+            *([cls.Scope.AGENT] if may_report else []),
+        ]
+
+    @property
+    def live(self) -> bool:
+        return self.revoked_at is None and not self.expired
+
     @property
     def expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
 
     def issue(self) -> str:
         """Save this as a new token, and return its secret for the only time."""
-        secret = f"gpup_{secrets.token_urlsafe(32)}"
+        secret = f"{TOKEN_PREFIX}{secrets.token_urlsafe(32)}"
         self.hint, self.digest = secret[:9], digest(secret)
         self.save()
         return secret
+
+
+class OidcSubject(models.Model):
+    """Ties an account to one person at the provider, where a user name can be changed or given out again."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
+    issuer = models.TextField()
+    subject = models.TextField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = (
+            models.UniqueConstraint(fields=("user", "issuer"), name="one_subject_for_each_issuer"),
+        )
+
+    def __str__(self) -> str:
+        return self.subject
+
+    @classmethod
+    def claim(cls, user: User, issuer: str, subject: str) -> bool:
+        """Whether the account is this person's. The first to sign in to it keeps it."""
+        known, _ = cls.objects.get_or_create(user=user, issuer=issuer, defaults={"subject": subject})
+        return known.subject == subject

@@ -2,6 +2,7 @@
 
 import socket
 import zoneinfo
+from datetime import timedelta
 from typing import Any
 
 import django_stubs_ext
@@ -12,6 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from portal.config.address import public_address, trusted_proxies
 from portal.config.environment import number, text, words
 from portal.config.logo import site_logo
+from portal.config.sign_in import group_names, oidc_client, proxy_headers
 from portal.home import home_folder, stored_secret
 
 django_stubs_ext.monkeypatch()
@@ -72,6 +74,18 @@ if PUBLIC_ADDRESS and PUBLIC_ADDRESS.scheme == "https":
 # HSTS for sub-domains, and its preloading, would bind hosts that are not the portal's to decide for.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
+REQUIRE_SIGN_IN = bool(number("REQUIRE_SIGN_IN", 0, 0, 1))
+OIDC = oidc_client()
+PROXY_HEADERS = proxy_headers()
+ADMIN_GROUPS = group_names(text("ADMIN_GROUPS"))
+USER_DOMAIN = text("USER_DOMAIN").lower().removeprefix("@")
+SESSION_COOKIE_AGE = number("SESSION_HOURS", 12, most=8760) * 3600
+RATE_LIMIT = number("RATE_LIMIT", 6000, 0, 10**9)
+if ADMIN_GROUPS and not (OIDC or PROXY_HEADERS):
+    raise ImproperlyConfigured(
+        "GPU_PORTAL_ADMIN_GROUPS needs GPU_PORTAL_OIDC_ISSUER or GPU_PORTAL_USER_HEADER."
+    )
+
 CLUSTERS = words("CLUSTERS")
 COLLECT_SECONDS = number("COLLECT_SECONDS", 30)
 STALE_SECONDS = number("STALE_SECONDS", max(120, 4 * COLLECT_SECONDS), most=10**9)
@@ -104,6 +118,8 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "axes",
+    "csp",
     "django_htmx",
     "rest_framework",
     "drf_spectacular",
@@ -114,15 +130,21 @@ MIDDLEWARE = [
     *(["portal.middleware.proxy.believe_trusted_proxies"] if TRUSTED_PROXIES else []),
     *(["portal.middleware.proxy.use_public_address"] if PUBLIC_ADDRESS else []),
     "django.middleware.security.SecurityMiddleware",
+    "portal.middleware.content_policy.add_content_policy",
     "portal.middleware.body_limit.refuse_large_bodies",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "portal.middleware.tokens.accept_tokens",
+    *(["portal.middleware.rate_limit.limit_rate"] if RATE_LIMIT else []),
+    *(["portal.middleware.user_header.believe_user_header"] if PROXY_HEADERS else []),
+    *(["portal.middleware.gate.require_sign_in"] if REQUIRE_SIGN_IN else []),
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "simple_history.middleware.HistoryRequestMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "portal.urls"
 TEMPLATES = [
@@ -149,10 +171,38 @@ FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler
 
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "availability"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+    *(["portal.access.oidc.Backend"] if OIDC else []),
+]
+# By name and address together: a login node is one address for all, and anyone can type a name.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_LOCKOUT_CALLABLE = "portal.access.sign_in.locked_out"
+AXES_SENSITIVE_PARAMETERS = ["username"]  # people type their password there by mistake
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+
+CSRF_FAILURE_VIEW = "portal.access.refusals.csrf_failure"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'none'"],
+        "script-src": ["'self'"],
+        "style-src": ["'self'"],
+        "style-src-attr": ["'unsafe-inline'"],  # the widths of bars
+        "img-src": ["'self'", "data:"],
+        "connect-src": ["'self'"],
+        "form-action": ["'self'"],
+        "base-uri": ["'none'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
 
 # Static files are served from the packages, so an install needs no collectstatic step.
 STATIC_URL = f"{SUB_PATH}/static/"
@@ -172,7 +222,8 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "gpu-portal",
-    "DESCRIPTION": "Which GPUs are free, and the smallest one that fits. Reading and asking need no token.",
+    "DESCRIPTION": "Which GPUs are free, and the smallest one that fits. "
+    "Reading and asking need no token, unless the site requires signing in.",
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,

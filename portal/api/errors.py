@@ -8,6 +8,8 @@ from django.http import Http404, HttpResponse
 from rest_framework import exceptions, views
 from rest_framework.response import Response
 
+from portal.api.json import JSONRenderer
+
 
 class Problem(msgspec.Struct):
     code: str
@@ -29,6 +31,9 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     response = views.exception_handler(error, context)
     if response is None:
         return None
+    # The schema and its page have renderers of their own, which cannot write an Error.
+    request = context["request"]
+    request.accepted_renderer, request.accepted_media_type = JSONRenderer(), JSONRenderer.media_type
     if isinstance(error, exceptions.ValidationError):
         fields: dict[str, list[str]] = {}
         for name, message in _flatten(error.detail, ""):

@@ -1,8 +1,11 @@
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
+from portal.access.refusals import refuse
 from portal.middleware import Handler
-from portal.views import failure
+
+# A failed sign-in is stored with its form.
+_ACCOUNT_FORM_BYTES = 16 * 1024
 
 
 def refuse_large_bodies(get_response: Handler) -> Handler:
@@ -10,12 +13,22 @@ def refuse_large_bodies(get_response: Handler) -> Handler:
     limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        length = str(request.META.get("CONTENT_LENGTH") or 0)
-        if length.isdecimal() and (len(length) > 20 or int(length) > limit):
-            message = (
-                f"The request is larger than {limit >> 20} MiB. Of a long log, send the end: tail -c 10M."
+        length = str(request.META.get("CONTENT_LENGTH", ""))
+        if length.isdecimal():
+            size = int(length) if len(length) <= 20 else limit + 1
+            if size > _ACCOUNT_FORM_BYTES and request.path_info.startswith("/accounts/"):
+                return refuse(
+                    request, 413, "too_large", f"The form is larger than {_ACCOUNT_FORM_BYTES >> 10} KiB."
+                )
+            if size > limit:
+                message = (
+                    f"The request is larger than {limit >> 20} MiB. Of a long log, send the end: tail -c 10M."
+                )
+                return refuse(request, 413, "too_large", message)
+        elif "HTTP_TRANSFER_ENCODING" in request.META:  # Django would take the body for empty
+            return refuse(
+                request, 411, "length_required", "Send the body with Content-Length, not in chunks."
             )
-            return failure(request, 413, "too_large", message)
         return get_response(request)
 
     return middleware

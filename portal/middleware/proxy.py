@@ -5,7 +5,9 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.urls import is_valid_path
 
+from portal.access.refusals import is_browser
 from portal.middleware import Handler
 
 VIA_PROXY = "portal.via_proxy"
@@ -46,10 +48,9 @@ def use_public_address(get_response: Handler) -> Handler:
     """Links name GPU_PORTAL_URL, whatever the proxy did to the host name and the path."""
     public = settings.PUBLIC_ADDRESS
     assert public is not None
-    folder = f"{public.sub_path}/"
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if public.sub_path and f"{request.path_info}/".startswith(folder):
+        if public.sub_path and _has_prefix(request, public.sub_path):
             request.path_info = request.path_info.removeprefix(public.sub_path) or "/"
             request.path = public.sub_path + request.path_info
         meta = request.META
@@ -62,6 +63,13 @@ def use_public_address(get_response: Handler) -> Handler:
         return get_response(request)
 
     return middleware
+
+
+def _has_prefix(request: HttpRequest, sub_path: str) -> bool:
+    if request.path_info != sub_path:
+        return request.path_info.startswith(f"{sub_path}/")
+    # "/gpus" is the front page without its slash, or the script /gpus/gpus once a proxy has stripped it.
+    return is_browser(request) or not is_valid_path(sub_path)
 
 
 def _forwarded(request: HttpRequest, name: str) -> str:

@@ -3,9 +3,9 @@ from tests.support.portal import ADMIN_PASSWORD
 
 def sign_in_to_admin(page, portal):
     page.goto(f"{portal.url}/admin/")
-    page.get_by_label("Username").fill("admin")
+    page.get_by_label("User name").fill("admin")
     page.get_by_label("Password").fill(ADMIN_PASSWORD)
-    page.get_by_role("button", name="Log in").click()
+    page.get_by_role("button", name="Sign in").click()
 
 
 def copied_from(page, selector):

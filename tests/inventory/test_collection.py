@@ -70,7 +70,7 @@ def test_a_failure_keeps_the_last_reading_and_marks_everything_stale(client):
     assert [option["starts_now"] for option in client.get("/api/v1/advice/").json()["options"]] == [None]
     for route in ("nodes/", "nodes/n1/", "cards/", "cards/t4/", "partitions/", "partitions/gpu/"):
         assert client.get(f"/api/v1/{route}").json()["stale"] is True
-    for path in ("/", "/advisor/", "/guide/", "/cards/t4/", "/nodes/n1/", "/jobs/", "/admin/login/"):
+    for path in ("/", "/advisor/", "/guide/", "/cards/t4/", "/nodes/n1/", "/jobs/"):
         page = client.get(path).text
         assert "The last good reading is" in page, path
         assert "slurm_load_node" not in page

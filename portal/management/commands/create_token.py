@@ -28,7 +28,7 @@ class Command(BaseCommand):
             raise CommandError("--name is longer than 100 characters.")
         if days is not None and not 1 <= days <= 36_500:
             raise CommandError("--days must be from 1 to 36500.")
-        if scope == ApiToken.Scope.AGENT and not user.has_perm("inventory.change_gpugroup"):
+        if scope == ApiToken.Scope.AGENT and scope not in ApiToken.scopes_for(user):
             raise CommandError(f"An agent's reports change the inventory, which {username} may not edit.")
         expires_at = timezone.now() + timedelta(days) if days else None
         self.stdout.write(ApiToken(user=user, name=name, scope=scope, expires_at=expires_at).issue())

@@ -24,6 +24,8 @@ def test_a_real_server_answers_under_a_sub_path_stripped_or_not(tmp_path):
             assert "/gpus/static/portal/site.css" in links
             assert [link for link in links if not link.startswith("/gpus/")] == []
             assert portal.fetch(f"{prefix}/static/portal/site.css")[0] == 200
+            assert portal.fetch(f"{prefix}/gpus")[1].startswith("#!")
+        assert "GPUs are free" in portal.fetch("/gpus", Accept="text/html")[1]
         assert portal.api("nodes/?page_size=1")["next"].startswith(f"{URL}api/v1/nodes/?")
         assert portal.fetch("/gpus/", Host="elsewhere.example.edu")[0] == 400
 

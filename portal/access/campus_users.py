@@ -1,0 +1,77 @@
+"""Accounts that an OIDC provider or a proxy vouches for."""
+
+import re
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import Group, User
+from django.db import transaction
+from django.utils import timezone
+
+from inventory.slurm.errors import excerpt
+
+MAX_GROUPS = 500
+RIGHTS_LAST = timedelta(days=30)
+_USER_NAME = re.compile(r"[\w.@+-]{1,150}", re.ASCII)
+_MAX_GROUP_LENGTH = 150
+
+
+class SignInRefused(Exception):
+    """The message is for the user."""
+
+
+def campus_user(name: str) -> User:
+    """The account of that name, made at its first use."""
+    if settings.USER_DOMAIN and name.lower().endswith(f"@{settings.USER_DOMAIN}"):
+        name = name.rpartition("@")[0]
+    if not _USER_NAME.fullmatch(name):
+        raise SignInRefused(
+            f'"{excerpt(name, 60)}" cannot be a user name: use up to 150 letters, digits and . @ + - _'
+        )
+    user, _ = User.objects.get_or_create(username=name, defaults={"password": lambda: make_password(None)})
+    # Whoever is called "admin" on campus is not the portal's admin.
+    if user.has_usable_password():
+        raise SignInRefused(
+            f'A local account with a password is named "{name}". '
+            "An admin can rename it, or turn its password off."
+        )
+    if not user.is_active:
+        raise SignInRefused(f'The account "{name}" has been turned off in this portal.')
+    return user
+
+
+def apply_groups(user: User, groups: Collection[str] | None) -> None:
+    """None means that no groups were told. Nothing is written unless something has changed."""
+    changes: dict[str, object] = {}
+    if groups is not None or settings.ADMIN_GROUPS:
+        _set_groups(user, groups or ())
+    if settings.ADMIN_GROUPS:
+        admin = not settings.ADMIN_GROUPS.isdisjoint(groups or ())
+        staff = admin or user.groups.filter(permissions__isnull=False).exists()
+        if (user.is_superuser, user.is_staff) != (admin, staff):
+            user.is_superuser = changes["is_superuser"] = admin
+            user.is_staff = changes["is_staff"] = staff
+    now = timezone.now()
+    if user.last_login is None or now - user.last_login > timedelta(hours=1):
+        user.last_login = changes["last_login"] = now
+    if changes:
+        User.objects.filter(pk=user.pk).update(**changes)
+
+
+def rights_have_lapsed(user: User) -> bool:
+    """The portal learns of a lost group only when its user signs in, which a token never does."""
+    by_group = settings.ADMIN_GROUPS and user.is_staff and not user.has_usable_password()
+    return bool(by_group and user.last_login and timezone.now() - user.last_login > RIGHTS_LAST)
+
+
+def _set_groups(user: User, groups: Collection[str]) -> None:
+    storable = sorted(
+        name for name in set(groups) if 0 < len(name) <= _MAX_GROUP_LENGTH and name.isprintable()
+    )
+    names = set(storable[:MAX_GROUPS])
+    if names != set(user.groups.values_list("name", flat=True)):
+        with transaction.atomic():
+            Group.objects.bulk_create([Group(name=name) for name in sorted(names)], ignore_conflicts=True)
+            user.groups.set(Group.objects.filter(name__in=names))

@@ -1,0 +1,74 @@
+"""The one door, for the admin too."""
+
+import logging
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth import views
+from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.views import redirect_to_login
+from django.contrib.sessions.backends.db import SessionStore
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET
+
+from portal import branding
+from portal.access.campus_users import SignInRefused
+
+logger = logging.getLogger(__name__)
+
+
+def _door_context(problem: str = "") -> dict[str, Any]:
+    return {
+        "oidc": settings.OIDC is not None,
+        "open_to_all": not settings.REQUIRE_SIGN_IN,
+        "problem": problem,
+        "site": branding.site(),
+    }
+
+
+def _door(request: HttpRequest, problem: str, status: int) -> HttpResponse:
+    context = {**_door_context(problem), "form": AuthenticationForm(), "next": request.POST.get("next", "")}
+    return render(request, "registration/login.html", context, status=status)
+
+
+class SignIn(views.LoginView):
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**context) | _door_context()  # Django has a `site` of its own
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        SessionStore.clear_expired()  # so that no cron job has to
+        return super().form_valid(form)
+
+
+def admin_sign_in(request: HttpRequest) -> HttpResponse:
+    return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
+
+
+def locked_out(request: HttpRequest, response: HttpResponse, credentials: object) -> HttpResponse:
+    seconds = int(settings.AXES_COOLOFF_TIME.total_seconds())
+    problem = (
+        f"Too many wrong passwords for this user from your address. Try again in {seconds // 60} minutes."
+    )
+    response = _door(request, problem, 429)
+    response["Retry-After"] = seconds
+    return response
+
+
+@never_cache
+@require_GET
+def oidc_step(request: HttpRequest, returning: bool) -> HttpResponseBase:
+    if settings.OIDC is None:
+        raise Http404("This portal does not sign in by OIDC.")
+    from portal.access import oidc
+
+    SessionStore.clear_expired()
+    try:
+        response: HttpResponseBase = (oidc.Callback if returning else oidc.Start).as_view()(request)
+    except SignInRefused as refusal:
+        logger.warning("Signing in by OIDC failed: %s", refusal)
+        return _door(request, str(refusal), 403)
+    return response

@@ -1,0 +1,78 @@
+"""Bearer tokens, on every route, and what each scope covers.
+
+An API view sets `only_asks` if its POST changes nothing, and `for_agents` if it is the node agents' route.
+A page whose POST changes nothing is `csrf_exempt`.
+"""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.urls import Resolver404, resolve
+from django.utils import timezone
+
+from portal.access.campus_users import RIGHTS_LAST, rights_have_lapsed
+from portal.access.refusals import ask_for_token, refuse
+from portal.middleware import Handler
+from portal.models import TOKEN_PREFIX, ApiToken, digest
+
+TOKEN = "portal.token"
+"""The key in request.META of the request's valid ApiToken."""
+
+
+def accept_tokens(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if "HTTP_AUTHORIZATION" not in request.META or (secret := _secret(request)) is None:
+            return get_response(request)
+        token = ApiToken.objects.select_related("user").filter(digest=digest(secret)).first()
+        if token is None or (fault := _fault(token)):
+            return ask_for_token(
+                request, "authentication_failed", fault if token else "This token is not known."
+            )
+        if overreach := _overreach(request, token):
+            return refuse(request, 403, "permission_denied", overreach)
+        now = timezone.now()
+        # Reading should not mean writing on every call.
+        if not token.last_used_at or now - token.last_used_at > timedelta(minutes=5):
+            ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+        request.user, request.META[TOKEN] = token.user, token
+        return get_response(request)
+
+    return middleware
+
+
+def _secret(request: HttpRequest) -> str | None:
+    scheme, _, secret = str(request.META["HTTP_AUTHORIZATION"]).partition(" ")
+    # A proxy that signs users in may pass on a bearer token of its own.
+    foreign = settings.PROXY_HEADERS and not secret.strip().startswith(TOKEN_PREFIX)
+    return secret.strip() if scheme.lower() in ("bearer", "token") and not foreign else None
+
+
+def _fault(token: ApiToken) -> str:
+    if token.revoked_at or not token.user.is_active:
+        return "This token has been revoked."
+    if token.expired:
+        return "This token has expired."
+    if token.scope != ApiToken.Scope.AGENT and rights_have_lapsed(token.user):
+        return (
+            f"This admin has not signed in for {RIGHTS_LAST.days} days; their tokens work again once they do."
+        )
+    return ""
+
+
+def _overreach(request: HttpRequest, token: ApiToken) -> str:
+    try:
+        match = resolve(request.path_info)
+        view, name = match.func, match.url_name
+    except Resolver404:
+        view, name = None, None
+    api = getattr(view, "cls", None)
+    agents_route = getattr(api, "for_agents", False)
+    if (token.scope == ApiToken.Scope.AGENT) != agents_route and name not in ("agent-file", "health"):
+        return "An agent's token sends measurements and nothing else, and no other token does."
+    only_asks = getattr(api, "only_asks", False) if api else getattr(view, "csrf_exempt", False)
+    if view is None or only_asks or request.method in ("GET", "HEAD", "OPTIONS"):
+        return ""
+    if api is None:  # or a token could make another that outlives it
+        return "A token changes things only through the API. Sign in to use this form."
+    return "This token may only read." if token.scope == ApiToken.Scope.READ else ""

@@ -1,0 +1,37 @@
+"""Takes a trusted proxy's word for who the user is. No session is made, so its word is needed each time."""
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import patch_cache_control
+from django.utils.crypto import constant_time_compare
+
+from portal.access.campus_users import SignInRefused, apply_groups, campus_user
+from portal.access.refusals import refuse
+from portal.config.sign_in import group_names
+from portal.middleware import Handler
+from portal.middleware.proxy import VIA_PROXY
+from portal.middleware.tokens import TOKEN
+
+
+def believe_user_header(get_response: Handler) -> Handler:
+    headers = settings.PROXY_HEADERS
+    assert headers is not None
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        meta = request.META
+        if VIA_PROXY not in meta or TOKEN in meta or not meta.get(headers.user):
+            return get_response(request)
+        if headers.secret and not constant_time_compare(meta.get("HTTP_X_PROXY_SECRET", ""), headers.secret):
+            message = "A user is named, but X-Proxy-Secret is not GPU_PORTAL_PROXY_SECRET."
+            return refuse(request, 403, "permission_denied", message)
+        try:
+            request.user = user = campus_user(meta[headers.user])
+        except SignInRefused as refusal:
+            return refuse(request, 403, "permission_denied", str(refusal))
+        listed = meta.get(headers.groups, "").encode("latin-1").decode(errors="replace")  # as WSGI has it
+        apply_groups(user, group_names(listed) if headers.groups else None)
+        response = get_response(request)
+        patch_cache_control(response, private=True)  # no cookie tells a cache that it is one user's
+        return response
+
+    return middleware
