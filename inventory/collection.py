@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import timedelta
 
 import msgspec
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
@@ -15,8 +17,9 @@ from inventory.models import Cluster, Collection, StoredSnapshot
 from inventory.models.cluster import validate_cluster_name
 from inventory.models.curated import new_revision
 from inventory.slurm import hostlist
+from inventory.slurm.completeness import unexplained_loss
 from inventory.slurm.errors import SlurmError
-from inventory.slurm.snapshot import Job, Snapshot
+from inventory.slurm.snapshot import Job, NodeReading, PartitionReading, Snapshot
 
 
 @transaction.atomic
@@ -45,6 +48,7 @@ def _store_reading(cluster: Cluster, read: Callable[[], Snapshot], wait: bool) -
         started = timezone.now()
         try:
             snapshot = _without_unrelated_jobs(read())
+            _refuse_if_incomplete(cluster, snapshot)
         except SlurmError as error:
             held.update(error=str(error), failures=F("failures") + 1)
             raise
@@ -55,6 +59,22 @@ def _store_reading(cluster: Cluster, read: Callable[[], Snapshot], wait: bool) -
             discover(cluster, snapshot)
             stored.save()
     return snapshot
+
+
+class _LastReading(msgspec.Struct):
+    """A stored snapshot without its queue, which is most of it."""
+
+    nodes: tuple[NodeReading, ...]
+    partitions: tuple[PartitionReading, ...] = ()
+
+
+def _refuse_if_incomplete(cluster: Cluster, snapshot: Snapshot) -> None:
+    """Slurm can hide a node for good, so a loss that it repeats for long enough is believed."""
+    stored = StoredSnapshot.objects.filter(cluster=cluster).values_list("json", flat=True).first()
+    if stored and (loss := unexplained_loss(msgspec.json.decode(stored, type=_LastReading), snapshot)):
+        long_ago = timezone.now() - timedelta(seconds=settings.STALE_SECONDS)
+        if not Collection.objects.filter(cluster=cluster, error=loss, collected_at__lt=long_ago).exists():
+            raise SlurmError(loss)
 
 
 def _without_unrelated_jobs(snapshot: Snapshot) -> Snapshot:

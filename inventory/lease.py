@@ -3,10 +3,11 @@
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from django.conf import settings
+from django.db import Error as DatabaseError
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -27,7 +28,7 @@ def lease(cluster: Cluster, wait: bool) -> Iterator[QuerySet[Collection]]:
     which is what keeps an older reading from replacing a newer one.
     """
     holder = secrets.token_hex(8)
-    term = timedelta(seconds=settings.SLURM_TIMEOUT + _SAVING_SECONDS)
+    term = timedelta(seconds=settings.SLURM_TIMEOUT + min(settings.SLURM_TIMEOUT, _SAVING_SECONDS))
     row = Collection.objects.filter(cluster=cluster)
     give_up = time.monotonic() + 2 * term.total_seconds()
     while True:
@@ -43,4 +44,6 @@ def lease(cluster: Cluster, wait: bool) -> Iterator[QuerySet[Collection]]:
     try:
         yield held
     finally:
-        held.update(lease_holder="", lease_until=None)
+        # The lease will run out. Raising here would hide the first error, or swallow a SIGTERM.
+        with suppress(DatabaseError):
+            held.update(lease_holder="", lease_until=None)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured, ValidationError
-from django.db import close_old_connections
+from django.db import OperationalError, close_old_connections
 
 from inventory.collection import collect, ensure_cluster
 from inventory.demo import replay
@@ -58,6 +58,8 @@ def collect_in_turn(demo_only: bool = False) -> None:
     try:
         close_old_connections()
         names = polled_names(demo_only)
+    except OperationalError as error:
+        logger.error("Cannot list the clusters: %s", error)
     except Exception:
         logger.exception("Cannot list the clusters")
     for name in names:

@@ -1,5 +1,7 @@
 """The health check and the error pages."""
 
+import sys
+
 from django.core.exceptions import DisallowedHost
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -8,6 +10,7 @@ from django.template.loader import render_to_string
 
 from inventory.models import Collection
 from portal.api.errors import error_response
+from portal.outage import database_outage
 
 
 def health(request: HttpRequest) -> HttpResponse:
@@ -42,6 +45,11 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls this while it handles the exception."""
+    if outage := database_outage(sys.exception()):
+        response = failure(request, 503, "unavailable", f"{outage} Try again shortly.")
+        response["Retry-After"] = "30"
+        return response
     return failure(request, 500, "server_error", "The portal has failed. The cause is in its log.")
 
 

@@ -1,9 +1,30 @@
 import pytest
+from django.conf import settings
 
 from inventory.demo import ensure_demo_cluster
 from portal.models import ApiToken
+from tests.support import servers
 from tests.support.slurm_lab import SlurmLab
 from tests.support.slurm_site import SITES
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "database: uses Django's test database; set automatically")
+    config.add_cleanup(servers.stop_shared_postgres)
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames):
+            item.add_marker("database")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    """Each pytest-xdist worker has a server of its own, so names need no suffix."""
+    if servers.ON_POSTGRES:
+        settings.DATABASES["default"]["PORT"] = servers.shared_postgres().port
 
 
 @pytest.fixture

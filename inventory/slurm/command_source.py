@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 from functools import cache
 
 from inventory.slurm.association_cache import kept_associations
+from inventory.slurm.completeness import refuse_if_cut
 from inventory.slurm.errors import SlurmError, excerpt
 from inventory.slurm.snapshot import Qos, Snapshot
 from inventory.slurm.text_associations import read_associations
@@ -31,6 +32,12 @@ CALLS = {
     "qos_definitions": ("sacctmgr", "-nP", "show", "qos", "format=Name,MaxTRESPU,MaxTRESPA"),
     "jobs": ("scontrol", "-a", "-d", "show", "job"),
     "nodes": ("scontrol", "-a", "-d", "show", "node"),
+}
+_FIRST_KEYS = {
+    "partitions": "PartitionName",
+    "reservations": "ReservationName",
+    "jobs": "JobId",
+    "nodes": "NodeName",
 }
 
 
@@ -69,7 +76,10 @@ class CommandSource:
             # The optional call may not use up the time of those that follow.
             optional = name == "qos_definitions"
             limit = min(deadline, time.monotonic() + self.timeout / 5) if optional else deadline
-            return self.run(CALLS[name], limit)[0]
+            output = self.run(CALLS[name], limit)[0]
+            if name in _FIRST_KEYS:
+                refuse_if_cut(output, _FIRST_KEYS[name], name)
+            return output
 
         snapshot = read_listings(listing, datetime.now(UTC))
         limit = min(deadline, time.monotonic() + self.timeout / 3)

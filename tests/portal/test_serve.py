@@ -9,7 +9,7 @@ NODES = Path(__file__).parents[1] / "fixtures/slurm/22.05/typed/nodes.txt"
 
 
 def test_without_slurm_the_demo_is_served_from_a_folder_of_its_own(tmp_path):
-    portal = Portal(tmp_path)
+    portal = Portal(tmp_path, DATABASE_URL="")
 
     with portal.serving("--demo-if-no-slurm") as server:
         assert portal.api("availability/")["demo"] is True

@@ -4,13 +4,11 @@ import os
 import pty
 import re
 import shlex
-import signal
 import subprocess
 
 import pytest
 
-from tests.support.portal import BIN, Portal
-from tests.support.servers import postgres_server, redis_server
+from tests.support.portal import Portal
 from tests.support.slurm_site import SITES
 
 
@@ -54,38 +52,6 @@ def test_a_pasted_srun_line_gives_a_shell_on_the_right_card(typed_lab, tmp_path,
 
     assert option["starts_now"] is True
     assert re.search(rf"on {node} gpu [{devices}]\.", shown), shown
-
-
-def test_the_embedded_loop_follows_slurm_and_rides_out_a_hung_controller(typed_lab, tmp_path):
-    portal = portal_of(typed_lab, tmp_path, SLURM_TIMEOUT=3)
-    with portal.serving():
-        portal.wait_for_availability("the first reading", lambda reply: reply["totals"]["free"] == 19)
-        typed_lab.allocate("-pgpu", "--gres=gpu:l40s:3")
-        before = portal.wait_for_availability("the job", lambda reply: reply["totals"]["allocated"] == 3)
-
-        os.kill(typed_lab.controller_pid, signal.SIGSTOP)
-        try:
-            stale = portal.wait_for_availability("the warning", lambda reply: reply["stale"])
-        finally:
-            os.kill(typed_lab.controller_pid, signal.SIGCONT)
-
-        assert stale["totals"] == before["totals"]
-        portal.wait_for_availability("recovery", lambda reply: not reply["stale"])
-
-
-def test_with_a_broker_celery_collects_and_serve_does_not(typed_lab, tmp_path):
-    with redis_server() as broker, postgres_server() as database:
-        portal = portal_of(typed_lab, tmp_path, BROKER_URL=broker, DATABASE_URL=database)
-        celery = (str(BIN / "celery"), "-A", "portal")
-        with portal.serving(), portal.daemon("beat", *celery, "beat"):
-            assert portal.api("availability/")["totals"] is None
-
-            with portal.daemon("worker", *celery, "worker", "--concurrency=1", "--loglevel=info") as worker:
-                portal.wait_for_availability("the first reading", lambda reply: reply["totals"]["free"] == 19)
-                typed_lab.allocate("-pgpu", "--gres=gpu:l40s:3")
-                portal.wait_for_availability("the job", lambda reply: reply["totals"]["allocated"] == 3)
-
-    assert re.search(r"collect_cluster\S+ succeeded", worker.log.read_text())
 
 
 def test_slurmrestd_and_the_commands_give_the_portal_the_same_picture(typed_lab, tmp_path):

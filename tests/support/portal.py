@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support.programs import daemon, free_port, wait_for
+from tests.support.servers import ON_POSTGRES, shared_postgres
 
 BIN = Path(sys.executable).parent
 ADMIN_PASSWORD = "correct horse battery"
@@ -18,6 +19,9 @@ _OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 class Portal:
     def __init__(self, folder, environment=None, **settings):
+        """DATABASE_URL="" keeps to SQLite even when the suite runs on PostgreSQL."""
+        if ON_POSTGRES and "DATABASE_URL" not in settings:
+            settings["DATABASE_URL"] = shared_postgres().new_database()
         self.folder = folder
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -47,6 +51,11 @@ class Portal:
     def create_admin(self):
         self.env["DJANGO_SUPERUSER_PASSWORD"] = ADMIN_PASSWORD
         self.run("createsuperuser", "--noinput", "--username=admin", "--email=admin@example.org")
+
+    def admin_token(self):
+        """The header that lets a request edit."""
+        self.create_admin()
+        return {"Authorization": f"Bearer {self.run('create_token', 'admin').split()[-1]}"}
 
     def daemon(self, name, *command):
         return daemon(command, self.folder / f"{name}.log", self.env)
@@ -85,3 +94,7 @@ class Portal:
         return wait_for(
             what, lambda: (reply := self.api("availability/"))["totals"] and predicate(reply) and reply, 90
         )
+
+    def wait_for_a_new_reading(self):
+        last = self.api("availability/")["collected_at"]
+        return self.wait_for_availability("a new reading", lambda reply: reply["collected_at"] != last)

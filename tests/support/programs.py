@@ -8,7 +8,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -25,10 +25,13 @@ DEBIAN_PACKAGES = {
     "initdb": "postgresql",
     "mariadbd": "mariadb-server",
     "munged": "munge",
+    "pg_dump": "postgresql",
     "pg_isready": "postgresql",
     "postgres": "postgresql",
     "promtool": "prometheus",
     "setpriv": "util-linux",
+    "systemd-analyze": "systemd",
+    "unshare": "util-linux",
 }
 
 _ports_given: set[int] = set()
@@ -79,6 +82,22 @@ def wait_for(what: str, predicate: Callable[[], T | None], seconds: float = 60) 
             raise TimeoutError(f"waited {seconds:g} s for {what}")
         time.sleep(0.1)
     return value
+
+
+def family(pid: int) -> set[int]:
+    """A process and all that descend from it, in whatever session."""
+    found = {pid}
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):
+            found.update(*(family(int(child)) for child in listing.read_text().split()))
+    return found
+
+
+def is_running(pid: int) -> bool:
+    try:
+        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return False
 
 
 def unprivileged_prefix() -> list[str]:

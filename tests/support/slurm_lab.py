@@ -91,6 +91,14 @@ class SlurmLab:
         wait_for("idle nodes", self._all_idle)
 
     @contextmanager
+    def controller_stopped(self) -> Iterator[None]:
+        self._controlling.close()
+        try:
+            yield
+        finally:
+            self._start_controller()
+
+    @contextmanager
     def restd(self) -> Iterator[tuple[str, str, str]]:
         """Give the URL of a slurmrestd, the unprivileged user's name and a token for that user."""
         port = free_port()
@@ -163,10 +171,16 @@ class SlurmLab:
             *(["add", "qos", name] for name in self.site.qos_names()),
         ]
 
-    def _start_cluster(self) -> None:
-        controller = self._start("slurmctld", "slurmctld", "-D")
+    def _start_controller(self) -> None:
+        controller = self._controlling.enter_context(
+            daemon(["slurmctld", "-D"], self.folder / "slurmctld.log", self.env)
+        )
         self.controller_pid = controller.process.pid
         controller.wait_until(lambda: "is UP" in self.run("scontrol", "ping", check=False))
+
+    def _start_cluster(self) -> None:
+        self._controlling = self._running.enter_context(ExitStack())
+        self._start_controller()
         slurmds = {name: self._start(name, "slurmd", "-D", "-N", name) for name in self.site.nodes}
         for name, slurmd in slurmds.items():
             self._running.callback(slurmd.ask_to_stop)  # all at once, before the waits one by one

@@ -2,14 +2,13 @@
 
 import os
 import signal
-from pathlib import Path
 
 import pytest
 
 from inventory.slurm import association_cache, command_source
 from inventory.slurm.command_source import CommandSource
 from inventory.slurm.errors import SlurmError
-from tests.support.programs import wait_for
+from tests.support.programs import is_running, wait_for
 from tests.support.recordings import FIXTURES
 
 REPLAY = f"""
@@ -75,22 +74,26 @@ def test_a_failure_names_its_cause(source, monkeypatch, script, complaint):
         source(script).read()
 
 
+@pytest.mark.parametrize("listing", ["partitions", "reservations", "jobs", "nodes"])
+@pytest.mark.parametrize("cut", ["head -c 40", "head -n -3"])
+def test_a_listing_that_stops_inside_a_record_is_refused(source, listing, cut):
+    with pytest.raises(SlurmError, match=f"the listing of {listing} was cut short"):
+        source(REPLAY.replace(f"cat {listing}.txt", f"{cut} {listing}.txt")).read()
+
+
+def test_a_login_script_may_print_after_a_listing(source):
+    assert len(source(REPLAY + "printf Goodbye").read().nodes) == 6
+
+
 def test_a_missing_prefix(source):
     with pytest.raises(SlurmError, match="cannot run /no/such/ssh: No such file"):
         source(prefix=("/no/such/ssh",)).read()
 
 
-def has_ended(pid):
-    try:
-        return ") Z " in Path(f"/proc/{pid}/stat").read_text()
-    except OSError:
-        return True
-
-
 def test_a_hanging_command_is_ended_with_its_children(source, tmp_path):
     with pytest.raises(SlurmError, match="gave no answer within 1 s"):
         source(f"trap '' TERM; sleep 600 & echo $! > {tmp_path}/child; wait", timeout=1).read()
-    wait_for("the child to end", lambda: has_ended(int((tmp_path / "child").read_text())))
+    wait_for("the child to end", lambda: not is_running(int((tmp_path / "child").read_text())))
 
 
 def test_a_child_that_keeps_a_pipe_open_does_not_hold_up_the_reading(source, tmp_path):
