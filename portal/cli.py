@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 
 USAGE = """\
@@ -14,6 +15,9 @@ usage: gpu-portal COMMAND [options]
   check_deployment   check Slurm, the cards and the suggested requests
   createsuperuser    create an admin
   create_token       create an API token
+  backup             copy the database to a file
+  restore            replace the database with a backup
+  migrate            bring the database up to date, and nothing else
   agent              on a GPU node: report its cards, and what jobs use of them
   measure            in a job: run a command and print its peak GPU memory
 
@@ -49,19 +53,29 @@ def _run_with_django(command: str, options: list[str]) -> None:
     import django
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
-    from django.db import OperationalError
+    from django.db import DatabaseError, OperationalError
+
+    from portal.outage import database_outage
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # cron's locale is often ASCII
     os.environ["DJANGO_SETTINGS_MODULE"] = "portal.settings"
+    # By default Python dies on the spot, leaving Slurm's client running and the lease taken.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         django.setup()
-        if command in _NEED_TABLES and not {"-h", "--help"}.intersection(options):
-            from portal.database import migrate
+        from portal.database import migrate
 
+        if command == "migrate" and not options:  # Django's own takes no lock and makes no backup
+            migrate()
+            print("The database is up to date.")
+            return
+        if command in _NEED_TABLES and not {"-h", "--help"}.intersection(options):
             migrate()
         execute_from_command_line(["gpu-portal", command, *options])
     except ImproperlyConfigured as error:
         sys.exit(f"gpu-portal: {error}")
-    except OperationalError as error:
+    except DatabaseError as error:
+        if not isinstance(error, OperationalError) and not database_outage(error):
+            raise
         sys.exit(f"gpu-portal: the database cannot be used: {error}")

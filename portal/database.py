@@ -1,23 +1,62 @@
+"""Brings the database up to date, one process at a time."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 
+from portal import backup
+from portal.backup.errors import BackupError
 from portal.home import locked
 
 _ADVISORY_LOCK = 0x677075
 
 
-def migrate() -> None:
-    """Bring the database up to date, one process at a time."""
+@contextmanager
+def schema_lock() -> Iterator[None]:
     with locked(settings.HOME, "migrate"):
-        with connection.cursor() as cursor:
-            if connection.vendor == "postgresql":
-                # Other hosts share the database but not the folder. Closing the connection unlocks it.
+        if connection.vendor == "postgresql":
+            # Other hosts share the database but not the folder. Closing the connection unlocks it.
+            with connection.cursor() as cursor:
                 cursor.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
-            else:
+        try:
+            yield
+        finally:
+            connection.close()
+
+
+def migrate() -> None:
+    with schema_lock():
+        if connection.vendor == "sqlite":
+            with connection.cursor() as cursor:
                 cursor.execute("PRAGMA journal_mode=WAL")  # so that pages can read during a collection
         executor = MigrationExecutor(connection)
+        applied = set(executor.loader.applied_migrations)
+        if unknown := backup.from_a_later_version(applied):
+            raise ImproperlyConfigured(
+                f"A later version has migrated this database ({unknown}). Install that version again, "
+                "or go back to a backup from before it with `gpu-portal restore`."
+            )
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if applied and connection.vendor == "sqlite":
+                _back_up_before_upgrade(len(applied))
             call_command("migrate", interactive=False, verbosity=0)
-    connection.close()
+
+
+def _back_up_before_upgrade(applied: int) -> None:
+    # If an upgrade fails halfway and is retried in a loop, the count keeps the first backup from
+    # being replaced, and the later ones replace each other instead of filling the disk.
+    name = f"before-upgrade-{timezone.now():%Y%m%d}-{applied}.sqlite3"
+    try:
+        saved = backup.back_up(backup.default_folder() / name)
+    except (BackupError, OSError) as error:
+        raise ImproperlyConfigured(
+            f"The database was not upgraded, because it cannot be backed up first: {error}"
+        ) from error
+    print(f"Upgrading the database. The old one is in {saved}", file=sys.stderr, flush=True)

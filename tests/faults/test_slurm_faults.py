@@ -94,7 +94,7 @@ def test_an_edit_saved_during_a_collection_is_kept_and_so_is_the_reading(portal,
     assert (node["description"], node["gpus"][0]["card"], node["reason"]) == ("Loud", "l4", "fans")
 
 
-@pytest.mark.parametrize("command", ["serve"])
+@pytest.mark.parametrize("command", ["serve", "collect"])
 def test_sigterm_in_mid_collection_leaves_no_child_and_no_lease(typed_lab, tmp_path, command):
     link = FaultyLink(tmp_path)
     portal = link.portal(typed_lab, SLURM_TIMEOUT=3600)

@@ -25,7 +25,7 @@ DEBIAN_PACKAGES = {
     "initdb": "postgresql",
     "mariadbd": "mariadb-server",
     "munged": "munge",
-    "pg_dump": "postgresql",
+    **dict.fromkeys(("pg_dump", "pg_restore", "psql"), "postgresql"),
     "pg_isready": "postgresql",
     "postgres": "postgresql",
     "promtool": "prometheus",
