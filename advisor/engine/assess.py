@@ -72,7 +72,7 @@ def loss(need: Need, changes: Iterable[tuple[str, object] | None]) -> float:
         if change is None:
             return float("inf")
         asked, offered = getattr(need, change[0]), change[1]
-        if isinstance(asked, int | float) and isinstance(offered, int | float):
+        if isinstance(asked, int | float) and isinstance(offered, int | float) and asked > 0:
             total += 1 - min(asked, offered) / max(asked, offered)
         else:
             total += 1

@@ -15,6 +15,7 @@ _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}")
 # Slurm's grammar only: ClusterShell's operators, groups and steps are left out.
 _ITEM = re.compile(r"((?:[A-Za-z0-9_.-]++|\[[0-9,-]++\])++)(?:,|$)")
 _RANGE = re.compile(r"([0-9]{1,12})(?:-([0-9]{1,12}))?")
+_LONG_NUMBER = re.compile(r"[0-9]{13}")  # more than a range may have
 
 
 def is_host_name(text: str) -> bool:
@@ -74,7 +75,7 @@ def _numbers(ranges: str) -> list[str]:
 def fold(names: Iterable[str]) -> str:
     """Only a number that ends the name is folded: Slurm 22.05 refuses `gpu[1-2]a`."""
     distinct = set(names)
-    numbered = {name for name in distinct if name[-1:].isdigit()}
+    numbered = {name for name in distinct if name[-1:].isdigit() and not _LONG_NUMBER.search(name)}
     nodes = NodeSet.fromlist(numbered, resolver=RESOLVER_NOGROUP)
     nodes.fold_axis = [-1]
     return ",".join(filter(None, [str(nodes), *sorted(distinct - numbered)]))
