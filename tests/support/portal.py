@@ -14,6 +14,8 @@ from tests.support.servers import ON_POSTGRES, shared_postgres
 
 BIN = Path(sys.executable).parent
 ADMIN_PASSWORD = "correct horse battery"
+# Compiling the project anew would slow every command down.
+_NOT_INHERITED = ("DJANGO_SETTINGS_MODULE", "PYTHONDONTWRITEBYTECODE")
 _OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -29,7 +31,7 @@ class Portal:
         # An empty slurm.conf: without one, Slurm's clients would look for a controller in DNS.
         (folder / "no-slurm.conf").touch()
         self.env = {
-            **{name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"},
+            **{name: value for name, value in os.environ.items() if name not in _NOT_INHERITED},
             "SLURM_CONF": str(folder / "no-slurm.conf"),
             "GPU_PORTAL_HOME": str(folder / "home"),
             **(environment or {}),

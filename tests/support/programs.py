@@ -29,17 +29,20 @@ DEBIAN_PACKAGES = {
     "pg_isready": "postgresql",
     "postgres": "postgresql",
     "promtool": "prometheus",
+    "redis-cli": "redis-tools",
     "setpriv": "util-linux",
     "systemd-analyze": "systemd",
     "unshare": "util-linux",
 }
+NOT_FROM_DEBIAN = {"docker-compose": "put version 2 or later on PATH; conda-forge has it"}
 
 _ports_given: set[int] = set()
 
 
 def search_path() -> str:
     postgres = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    return os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", *map(str, postgres)])
+    plugins = "/usr/libexec/docker/cli-plugins"  # where Docker's own packages put Compose
+    return os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", *map(str, postgres), plugins])
 
 
 def require(*programs: str) -> str:
@@ -47,7 +50,8 @@ def require(*programs: str) -> str:
     found = {program: shutil.which(program, path=search_path()) for program in programs}
     if missing := [program for program, path in found.items() if path is None]:
         packages = sorted({DEBIAN_PACKAGES.get(program, program) for program in missing})
-        message = f"needs {', '.join(missing)}: apt-get install {' '.join(packages)}"
+        advice = NOT_FROM_DEBIAN.get(missing[0], f"apt-get install {' '.join(packages)}")
+        message = f"needs {', '.join(missing)}: {advice}"
         if os.environ.get("GPU_PORTAL_TEST_REQUIRE_PROGRAMS") == "1":
             pytest.fail(message, pytrace=False)
         pytest.skip(message)
