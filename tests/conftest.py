@@ -9,7 +9,9 @@ from tests.support.slurm_site import SITES
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "database: uses Django's test database; set automatically")
+    config.addinivalue_line(
+        "markers", "database: worth running again on PostgreSQL; set on each test that uses Django's database"
+    )
     config.add_cleanup(servers.stop_shared_postgres)
 
 

@@ -1,0 +1,45 @@
+"""What an earlier release stored is migrated whole, and what it replied is still in the replies."""
+
+import json
+
+import pytest
+
+from tests.support.release import RELEASES, Installation, fields
+from tests.support.servers import ON_POSTGRES
+
+pytestmark = pytest.mark.database
+ENGINE = "postgres" if ON_POSTGRES else "sqlite"
+
+
+@pytest.fixture(scope="module", params=sorted(folder.name for folder in RELEASES.iterdir()))
+def upgraded(request, tmp_path_factory):
+    site = Installation(tmp_path_factory.mktemp("release"), ENGINE)
+    site.release = RELEASES / request.param
+    site.load((site.release / f"{ENGINE}.sql").read_text())
+    site.before = site.rows()
+    site.run("migrate")
+    site.after = site.rows()
+    return site
+
+
+def test_every_row_keeps_every_value(upgraded):
+    lost = [
+        (table, row)
+        for table, rows in upgraded.before.items()
+        for row in rows
+        if not any(row.items() <= kept.items() for kept in upgraded.after.get(table, ()))
+    ]
+
+    assert len(upgraded.before["inventory_node"]) == 6
+    assert lost == []
+
+
+def test_every_reply_keeps_its_status_and_its_fields(upgraded):
+    recorded = list(map(json.loads, (upgraded.release / "replies.jsonl").read_text().splitlines()))
+
+    answered = upgraded.at_the_recorded_time("ask", recorded)
+
+    assert len(recorded) > 20
+    for then, now in zip(recorded, answered, strict=True):
+        missing = sorted(set(fields(then["reply"])) - set(fields(now["reply"])))
+        assert (now["status"], missing) == (then["status"], []), then["path"]

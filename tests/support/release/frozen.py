@@ -1,0 +1,79 @@
+"""Runs in a process of its own, with the clock stopped so that the recorded data never goes stale."""
+
+import json
+import os
+import sys
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
+
+import django
+
+NOW = datetime.fromtimestamp(1798178400, UTC)
+"""Just after the Slurm fixtures were recorded."""
+TOKENS = {"write": "gpup_recorded-for-tests", "agent": "gpup_recorded-agent-for-tests"}
+
+
+@contextmanager
+def clock(now):
+    with patch("time.time", now.timestamp), patch("django.utils.timezone.now", lambda: now):
+        yield
+
+
+def ask(calls):
+    """Each call with the reply that it gets."""
+    from django.test import Client
+
+    client = Client(SERVER_NAME="localhost")
+    for call in calls:
+        reply = client.generic(
+            call["method"],
+            call["path"],
+            json.dumps(call["body"]) if "body" in call else "",
+            "application/json",
+            headers={"Authorization": f"Bearer {TOKENS[call.get('token', 'write')]}"},
+        )
+        yield {**call, "status": reply.status_code, "reply": reply.json() if reply.content else None}
+
+
+def fill():
+    """A small site, with something of each kind that admins enter."""
+    from django.contrib.auth.models import User
+    from django.core.management import call_command
+
+    from advisor import models as advisor
+    from docs_app.models import GuidePage
+    from inventory.collection import collect, ensure_cluster
+    from inventory.models import Card, PartitionRule
+    from inventory.slurm.command_source import read_listings
+    from portal.models import ApiToken, digest
+    from tests.support.recordings import FIXTURES
+    from tests.support.slurm_site import SITES
+
+    snapshot = read_listings(lambda name: (FIXTURES / f"22.05/typed/{name}.txt").read_text(), NOW)
+    cluster = ensure_cluster("site", "slurm")
+    with clock(NOW - timedelta(seconds=90)):
+        collect(cluster, lambda: snapshot)
+    call_command("import_inventory", SITES / "typed.csv", stdout=sys.stderr)
+    collect(cluster, lambda: snapshot)
+
+    admin = User.objects.create_superuser("admin")
+    for scope, secret in TOKENS.items():
+        ApiToken.objects.create(user=admin, name=scope, scope=scope, hint=secret[:9], digest=digest(secret))
+    PartitionRule.objects.create(
+        partition=cluster.partitions.get(name="gpu"), card=Card.objects.get(slug="l40s"), account="general"
+    )
+    advisor.Issue.objects.create(title="Hangs", nodes="amp01", symptom="It hangs.", workaround="Try amp02.")
+    advisor.Notice.objects.create(text="Wartung in Zürich", show_from=NOW, show_until=NOW + timedelta(days=1))
+    advisor.Preset.objects.create(name="Ours", slug="ours", source="a run of ours", vram_gb="20")
+    advisor.SoftwareBuild.objects.create(name="ours", version="1.0", cuda="12.4", kernels="8.0 8.9")
+    advisor.SetupLines.objects.create(lines="module purge\nmodule load 'cuda'")
+    advisor.CpuJobOptions.objects.create(cluster=cluster, options="--partition=cpu")
+    GuidePage.objects.create(slug="ours", markdown="# Ours\n\n{{ cards }}\n")
+
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "portal.settings"
+    django.setup()
+    with clock(NOW):
+        print(json.dumps(fill() if sys.argv[1] == "fill" else list(ask(json.load(sys.stdin)))))
