@@ -10,6 +10,7 @@ from inventory import wording
 from inventory.current import ClusterNow
 from inventory.drift import find_drift
 from inventory.picture.counts import BUCKETS, Counts
+from inventory.picture.parts import Picture
 
 register = template.Library()
 for _words in (wording.gb, wording.duration, wording.roughly, wording.plural, wording.floor_gb):
@@ -52,6 +53,11 @@ def bar(counts: Counts) -> SafeString:
         cells = "".join(f'<i class="{name}" style="flex:{number}"></i>' for name, number in filled)
     label = ", ".join(f"{number} {name}" for name, number in filled)
     return mark_safe(f'<span class="bar" role="img" aria-label="{label}" title="{label}">{cells}</span>')
+
+
+@register.filter
+def has_unidentified(picture: Picture) -> bool:
+    return not all(view.card.identified for view in picture.cards.values())
 
 
 @register.filter
