@@ -34,7 +34,10 @@ DEBIAN_PACKAGES = {
     "systemd-analyze": "systemd",
     "unshare": "util-linux",
 }
-NOT_FROM_DEBIAN = {"docker-compose": "put version 2 or later on PATH; conda-forge has it"}
+NOT_FROM_DEBIAN = {
+    "docker-compose": "put version 2 or later on PATH; conda-forge has it",
+    "python3.6": "put it on PATH; conda-forge has it",
+}
 
 _ports_given: set[int] = set()
 
