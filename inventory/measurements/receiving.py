@@ -1,7 +1,5 @@
 """Stores a report. A routine one leaves the cluster's revision, and so every picture, alone."""
 
-from datetime import datetime
-
 import msgspec
 from django.db import transaction
 from django.http import Http404
@@ -14,15 +12,16 @@ from inventory.measurements.models import NodeMeasurement
 from inventory.measurements.report import NodeReport
 from inventory.measurements.usage import record_usage
 from inventory.models import Node, publish_edits
-from inventory.picture.parts import Picture
 from inventory.slurm.errors import excerpt
 
-_readings: dict[int, tuple[datetime | None, Picture | None]] = {}
+MAX_NODES_FOR_PROMPT_CHANGES = 100
+"""On a larger cluster a change waits for the next collection. Otherwise, while agents are rolled out or
+drivers updated, every request would rebuild a large picture."""
 
 
 def receive(cluster: ClusterNow, report: NodeReport) -> bool:
     """Whether a lasting fact changed. Raises Http404 for a node that Slurm does not list."""
-    picture, now = _slurms_side(cluster), timezone.now()
+    picture, now = cluster.picture, timezone.now()
     nodes = Node.objects.filter(cluster=cluster.id, name=report.node, present=True)
     known = nodes.values_list("pk", "measurement__driver", "measurement__hardware").first()
     if not picture or not known or report.node not in picture.nodes:
@@ -39,8 +38,9 @@ def receive(cluster: ClusterNow, report: NodeReport) -> bool:
         hardware=hardware_json(report) or hardware or NO_HARDWARE,
     )
     changed = (latest.driver, latest.hardware) != (driver or "", hardware or NO_HARDWARE)
+    publish = changed and len(picture.nodes) <= MAX_NODES_FOR_PROMPT_CHANGES
     with transaction.atomic():
-        if changed:
+        if publish:
             publish_edits()  # first, so that this and a collection take their locks in the same order
         NodeMeasurement.objects.bulk_create(
             [latest],
@@ -48,7 +48,7 @@ def receive(cluster: ClusterNow, report: NodeReport) -> bool:
             unique_fields=["node"],
             update_fields=["reported_at", "report", "driver", "hardware"],
         )
-        if changed:
+        if publish:
             discover_gpus(nodes, [picture.nodes[report.node].reading])
         if not cluster.is_demo:  # where anyone may look at any job
             running = picture.queue.running.get(report.node, [])
@@ -66,17 +66,6 @@ def forget(cluster: ClusterNow, node_ids: list[int]) -> None:
         discover_gpus(
             nodes, [picture.nodes[each.name].reading for each in nodes if each.name in picture.nodes]
         )
-
-
-def _slurms_side(cluster: ClusterNow) -> Picture | None:
-    """A picture of the latest collection, though perhaps not of the latest edit.
-
-    When a thousand agents start, each changes the revision, and must not make the next one rebuild.
-    """
-    found = _readings.get(cluster.id)
-    if found is None or found[0] != cluster.collected_at:
-        found = _readings[cluster.id] = (cluster.collected_at, cluster.picture)
-    return found[1]
 
 
 def _without_processes(report: NodeReport) -> str:

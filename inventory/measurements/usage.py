@@ -75,7 +75,8 @@ def record_usage(
             _describe(usage, job, sum(held.values()))
         if sample.peak_mib >= usage.peak_mib:
             usage.peak_mib, usage.vram_mib = sample.peak_mib, vram_mib
-            usage.card = group.card or usage.card
+        if group.card and usage.vram_mib == vram_mib:
+            usage.card = group.card
         if sample.utilisations or (measurable and not group.is_mig):
             _add_utilisation(usage, sample.utilisations, sum(held.values()))
         changed.append(usage)

@@ -3,7 +3,7 @@ from django.contrib.auth.models import User
 
 from inventory.collection import ensure_cluster
 from inventory.current import all_clusters
-from inventory.measurements.models import NodeMeasurement
+from inventory.measurements.models import JobUsage, NodeMeasurement
 from tests.support.clusters import collect_lines, node_line
 from tests.support.reports import bearer, gpu, node_report, process
 
@@ -29,8 +29,23 @@ def test_only_a_lasting_fact_changes_the_revision(site, report):
     assert changes(gpu(), driver="570.86.10")
 
 
+def test_on_a_large_cluster_a_change_waits_for_the_next_collection(db, report):
+    lines = [node_line(f"n{number}", "gpu:v100:1") for number in range(101)]
+    collect_lines(*lines)
+    before = all_clusters()[0].revision
+
+    assert report(gpu(processes=[process(7, 900)]))["changed"]
+    assert all_clusters()[0].revision == before
+
+    collect_lines(*lines)
+    report(gpu(processes=[process(7, 100)]))
+    assert "v100-32gb" in all_clusters()[0].picture.cards
+    assert JobUsage.objects.values_list("card", "peak_mib").get() == ("v100-32gb", 900)
+
+
 def test_queries_do_not_grow_with_the_jobs(site, report, django_assert_max_num_queries):
     report(gpu())
+    report(gpu())  # rebuilds the picture
 
     with django_assert_max_num_queries(9):
         report(gpu(processes=[process(job, 100) for job in range(1, 30)]))
