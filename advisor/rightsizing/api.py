@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from advisor.api.replies import Option, option_reply
+from advisor.asker import slurm_user
 from advisor.engine.batch.job import BatchJob
 from advisor.input.need import need_as_input
 from advisor.rightsizing.lookup import find_usage, jobs_of, must_sign_in
@@ -101,7 +102,8 @@ class UsageDetail(_OwnersView):
     @extend_schema(responses=RightSizing)
     def get(self, request: Request, job_id: str) -> Response:
         """What one of your jobs used, and a smaller card that would do."""
-        verdict = judge(self.cluster, find_usage(self.cluster, request.user, job_id))
+        usage = find_usage(self.cluster, request.user, job_id)
+        verdict = judge(self.cluster, usage, slurm_user(self.cluster, request.user))
         need, smaller = verdict.need, verdict.smaller
         return Response(
             RightSizing(

@@ -1,17 +1,19 @@
 """From what a job used to the smallest card that would have run it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from advisor.engine.advise import options_for
 from advisor.engine.answer import Option
 from advisor.engine.need import Need
+from advisor.knowledge import knowledge
 from inventory.agent.gpu_portal_agent import HEADROOM, RESERVING_NOTE, vram_gb_to_ask
 from inventory.current import ClusterNow
 from inventory.measurements.models import JobUsage
 from inventory.picture.curated import CardFacts
 from inventory.picture.parts import Picture
+from inventory.picture.slurm_user import SlurmUser
 from inventory.wording import floor_gb, gb
 
 _LOW_UTILISATION = 20
@@ -31,7 +33,7 @@ class Verdict:
     notes: tuple[str, ...] = ()
 
 
-def judge(cluster: ClusterNow, usage: JobUsage) -> Verdict:
+def judge(cluster: ClusterNow, usage: JobUsage, viewer: SlurmUser | None) -> Verdict:
     picture = cluster.picture
     view = picture.cards.get(usage.card) if picture else None
     card, job = view.card if view else None, f"Job {usage.array_task or usage.job_id}"
@@ -41,7 +43,9 @@ def judge(cluster: ClusterNow, usage: JobUsage) -> Verdict:
         message = f"{job} held {a_card}, and was never seen to use it."
         idle = "If it needs no GPU, leave out --gres and --gpus. If it does, check that it finds the GPU."
         return Verdict(usage, card, message, notes=(*_if_brief(usage), idle))
-    need = _need(picture, usage)
+    # An admin's own accounts and limits say nothing of another's job.
+    owner = viewer if viewer and viewer.name == usage.user else None
+    need = knowledge(cluster).steered(replace(_need(picture, usage), user=owner))
     options = options_for(picture, need, cluster.now_if_fresh) if picture else ()
     # The agent measures NVIDIA's cards only, so the job's software is for CUDA.
     fitting = (each for each in options if each.card.capability and each.card.slug != usage.card)

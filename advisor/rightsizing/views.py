@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from advisor.asker import slurm_user
 from advisor.input.need import need_as_input
 from advisor.rightsizing.lookup import find_usage, jobs_of, must_sign_in
 from advisor.rightsizing.verdict import judge
@@ -23,7 +24,10 @@ def my_jobs(request: HttpRequest) -> HttpResponse:
     cluster = cluster_of(request)
     if must_sign_in(cluster, request.user):
         return redirect_to_login(request.get_full_path())
-    context: dict[str, Any] = {"job_id": request.GET.get("id", "").strip()}
+    context: dict[str, Any] = {
+        "job_id": request.GET.get("id", "").strip(),
+        "portal_url": request.build_absolute_uri(reverse("availability")),
+    }
     if context["job_id"]:
         try:
             usage = find_usage(cluster, request.user, context["job_id"])
@@ -32,7 +36,8 @@ def my_jobs(request: HttpRequest) -> HttpResponse:
             context["problem"] = str(error)
     owner = request.GET.get("user", "").strip()[:100] if request.user.is_staff else ""
     page = Paginator(jobs_of(cluster, request.user, owner), JOBS_PER_PAGE).get_page(request.GET.get("page"))
-    context |= {"owner": owner, "page": page, "verdicts": [judge(cluster, usage) for usage in page]}
+    viewer = slurm_user(cluster, request.user)
+    context |= {"owner": owner, "page": page, "verdicts": [judge(cluster, usage, viewer) for usage in page]}
     return render(request, "rightsizing/jobs.html", context)
 
 
@@ -42,8 +47,8 @@ def job_usage(request: HttpRequest, job_id: str) -> HttpResponse:
     cluster = cluster_of(request)
     if must_sign_in(cluster, request.user):
         return redirect_to_login(request.get_full_path())
-    verdict = judge(cluster, find_usage(cluster, request.user, job_id))
-    usage = verdict.usage
+    usage = find_usage(cluster, request.user, job_id)
+    verdict = judge(cluster, usage, slurm_user(cluster, request.user))
     context = {
         "verdict": verdict,
         "usage": usage,

@@ -1,11 +1,13 @@
 from datetime import timedelta
 
 import pytest
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.utils import timezone
 
+from advisor.models import Issue
 from inventory.measurements.models import JobUsage
 from inventory.polling import poll
+from inventory.slurm.snapshot import PartitionReading
 from tests.support.clusters import collect_lines, node_line
 
 
@@ -53,6 +55,23 @@ def test_the_command_and_the_advisor_keep_the_rest_of_the_request(ran, ada):
 
     assert {"--gres=gpu:titanv:2", "--cpus-per-task=6", "--mem=20G"} <= set(verdict["smaller"]["args"])
     assert advice["options"][0]["args"] == verdict["smaller"]["args"]
+
+
+def test_a_card_with_a_known_issue_is_passed_over(ran, ada):
+    ran()
+    Issue.objects.create(title="Hangs", symptom="It hangs.", workaround="Try another.", cards="Titan V")
+
+    assert ada.get("/api/v1/usage/4107/").json()["smaller"]["card"] == "l40s"
+
+
+def test_the_owners_partitions_count_and_an_admins_do_not(ran, ada, admin_client, admin_user):
+    lab = PartitionReading("lab", allow_groups=("lab",))
+    collect_lines(node_line("n1", "gpu:titanv:2", partitions="lab"), partitions=(lab,))
+    ran()
+    Group.objects.create(name="lab").user_set.add(admin_user, User.objects.get(username="ada"))
+
+    assert ada.get("/api/v1/usage/4107/").json()["smaller"]["partition"] == "lab"
+    assert admin_client.get("/api/v1/usage/4107/").json()["smaller"] is None
 
 
 def test_a_full_card_still_leads_the_advisor_to_that_card(ran, ada):
