@@ -118,7 +118,7 @@ class Nvml:
         # Not NVMLError alone: pynvml has another class for some calls that an old driver lacks.
         except Exception as error:
             if getattr(error, "value", None) == _GPU_IS_LOST:
-                raise Problem("it is lost: it has fallen off the bus or needs a reset") from error
+                raise Problem("it is lost (off the bus, or in need of a reset)") from error
             return None
         return answer.decode(errors="replace") if isinstance(answer, bytes) else answer
 

@@ -103,9 +103,9 @@ def test_of_too_many_processes_the_largest_are_sent(node, read):
 def test_a_lost_card_leaves_the_others(node, read):
     node.has(card(handle=nvml.GPU_IS_LOST), card(temperature=nvml.GPU_IS_LOST), card(handle="!4"), card())
 
-    errors = [gpu.get("error", "")[:11] for gpu in read(status=1)["gpus"]]
+    errors = [gpu.get("error", "")[:10] for gpu in read(status=1)["gpus"]]
 
-    assert errors == ["it is lost:", "it is lost:", "the driver ", ""]
+    assert errors == ["it is lost", "it is lost", "the driver", ""]
 
 
 @pytest.mark.parametrize(

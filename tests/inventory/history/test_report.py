@@ -10,9 +10,10 @@ from tests.support.clusters import collect_lines, node_line
 
 
 @pytest.fixture
-def report(admin_client):
+def report(client, admin_user):
     def rows(query=""):
-        text = admin_client.get(f"/admin/report/?format=csv{query}").content.decode("utf-8-sig")
+        client.force_login(admin_user)  # now, since a session does not outlast the hours that pass
+        text = client.get(f"/admin/report/?format=csv{query}").content.decode("utf-8-sig")
         return {row["card"]: row for row in csv.DictReader(text.splitlines())}
 
     return rows
