@@ -135,7 +135,6 @@ paths:
           - number
           - string
           - 'null'
-          - 'null'
           examples:
           - 24
           - 24G
@@ -147,7 +146,6 @@ paths:
           type:
           - string
           - number
-          - 'null'
           - 'null'
           examples:
           - '8.0'
@@ -176,7 +174,6 @@ paths:
           - string
           - number
           - object
-          - 'null'
           - 'null'
           examples:
           - Llama-3.1-8B
@@ -227,7 +224,6 @@ paths:
         schema:
           type:
           - string
-          - 'null'
           - 'null'
           examples:
           - fp32
@@ -331,7 +327,6 @@ paths:
           - string
           - integer
           - 'null'
-          - 'null'
           examples:
           - 2h
           - 1-12:00:00
@@ -343,7 +338,6 @@ paths:
           type:
           - number
           - string
-          - 'null'
           - 'null'
           examples:
           - 24
@@ -1941,19 +1935,16 @@ components:
           type:
           - string
           - 'null'
-          - 'null'
           description: The job's output, or what sbatch printed.
         script:
           type:
           - string
-          - 'null'
           - 'null'
           description: A batch script or an srun line.
         vram_gb:
           type:
           - number
           - string
-          - 'null'
           - 'null'
           examples:
           - 24
@@ -2021,7 +2012,6 @@ components:
           - number
           - object
           - 'null'
-          - 'null'
           examples:
           - Llama-3.1-8B
           - 13B
@@ -2047,7 +2037,6 @@ components:
         precision:
           type:
           - string
-          - 'null'
           - 'null'
           examples:
           - fp32
@@ -3513,7 +3502,6 @@ components:
           - number
           - string
           - 'null'
-          - 'null'
           examples:
           - 24
           - 24G
@@ -3538,7 +3526,6 @@ components:
           - number
           - string
           - 'null'
-          - 'null'
           examples:
           - 24
           - 24G
@@ -3556,7 +3543,6 @@ components:
           - string
           - integer
           - 'null'
-          - 'null'
           examples:
           - 2h
           - 1-12:00:00
@@ -3567,14 +3553,12 @@ components:
           - string
           - number
           - 'null'
-          - 'null'
           examples:
           - '8.0'
           title: Minimum compute capability
         precision:
           type:
           - string
-          - 'null'
           - 'null'
           examples:
           - fp32
@@ -3631,7 +3615,6 @@ components:
           - string
           - number
           - object
-          - 'null'
           - 'null'
           examples:
           - Llama-3.1-8B

@@ -8,7 +8,7 @@ from advisor.doctor import logs, scripts
 from advisor.input import fields
 
 
-@extend_schema_field({"type": ["string", "null"]})
+@extend_schema_field({"type": ["string"]})
 class TextOrFile(fields.TypedField):
     def __init__(self, most_bytes: int, **options: Any) -> None:
         self.most_bytes = most_bytes

@@ -77,7 +77,7 @@ class TypedField(serializers.Field[Any, Any, Any, Any]):
             ) from error
 
 
-@extend_schema_field({"type": ["number", "string", "null"], "examples": [24, "24G"]})
+@extend_schema_field({"type": ["number", "string"], "examples": [24, "24G"]})
 class SizeField(TypedField):
     def __init__(self, most_gb: int, allow_zero: bool = False, **options: Any) -> None:
         self.most_gb, self.allow_zero = most_gb, allow_zero
@@ -94,7 +94,7 @@ class SizeField(TypedField):
         return size
 
 
-@extend_schema_field({"type": ["string", "integer", "null"], "examples": ["2h", "1-12:00:00"]})
+@extend_schema_field({"type": ["string", "integer"], "examples": ["2h", "1-12:00:00"]})
 class TimeField(TypedField):
     MAX_DAYS = 365
 
@@ -105,13 +105,13 @@ class TimeField(TypedField):
         return minutes
 
 
-@extend_schema_field({"type": ["string", "number", "null"], "examples": ["8.0"]})
+@extend_schema_field({"type": ["string", "number"], "examples": ["8.0"]})
 class CapabilityField(TypedField):
     def to_internal_value(self, data: object) -> str:
         return str(self.parsed(data, quantities.parse_capability))
 
 
-@extend_schema_field({"type": ["string", "null"], "examples": list(software.PRECISIONS)})
+@extend_schema_field({"type": ["string"], "examples": list(software.PRECISIONS)})
 class PrecisionField(TypedField):
     def to_internal_value(self, data: object) -> str:
         try:
@@ -120,7 +120,7 @@ class PrecisionField(TypedField):
             raise serializers.ValidationError(str(error)) from error
 
 
-@extend_schema_field({"type": ["string", "number", "object", "null"], "examples": ["Llama-3.1-8B", "13B"]})
+@extend_schema_field({"type": ["string", "number", "object"], "examples": ["Llama-3.1-8B", "13B"]})
 class ModelField(TypedField):
     def to_internal_value(self, data: Any) -> vram.Model:
         if isinstance(data, bool | list):

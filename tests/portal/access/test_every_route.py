@@ -8,41 +8,15 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import URLResolver, get_resolver, resolve
+from django.urls import resolve
 
 from portal.models import ApiToken
+from tests.support.routes import EXAMPLES, ROUTES
 
 PUBLIC = {"/healthz", "/logo", "/accounts/login/", "/accounts/oidc/", "/accounts/oidc/callback/"}
 AGENTS_ROUTE = "/api/v1/measurements/"
 FOR_AGENTS = {AGENTS_ROUTE, "/agent/gpu_portal_agent.py", "/healthz"}
 WRITES = ("POST", "PUT", "PATCH", "DELETE")
-# Things that the demo has, by what comes before them in the address.
-EXAMPLES = {
-    "cards/": "l40s",
-    "history/": "l40s",
-    "nodes/": "compute-171",
-    "partitions/": "gpu",
-    "guide/": "start",
-    "embed/": "cards",
-}
-
-
-def patterns(entries, prefix="/"):
-    for entry in entries:
-        pattern = prefix + str(entry.pattern).removeprefix("^").removesuffix("$")
-        yield from patterns(entry.url_patterns, pattern) if isinstance(entry, URLResolver) else [pattern]
-
-
-def example(pattern):
-    def fill(found):
-        return found[1] + EXAMPLES.get(found[1], "1")
-
-    path = re.sub(r"\(\?P<app_label>(\w+)[^)]*\)", r"\1", pattern)
-    path = re.sub(r"([\w-]+/)(?:<[^>]+>|\(\?P<\w+>[^)]*\))", fill, path)
-    return re.sub(r"<[^>]+>", "1", path)
-
-
-ROUTES = sorted({example(pattern) for pattern in patterns(get_resolver().url_patterns)})
 
 
 def caller(kind):
