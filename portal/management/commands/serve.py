@@ -64,7 +64,7 @@ class Command(BaseCommand):
         self.stdout.write(f"gpu-portal{' demo' if demo else ''}: {address}  (data in {settings.HOME})")
         if settings.CELERY_BROKER_URL and not demo:
             self.stdout.write("A broker is set, so collection is left to Celery's beat and worker.")
-        if not User.objects.filter(is_superuser=True).exists():
+        if not (settings.ADMIN_GROUPS or User.objects.filter(is_superuser=True).exists()):
             home = (
                 f"GPU_PORTAL_HOME={shlex.quote(str(settings.HOME))} "
                 if "GPU_PORTAL_HOME" in os.environ
