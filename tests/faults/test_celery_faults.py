@@ -18,9 +18,9 @@ WORKER = (*CELERY, "worker", "--concurrency=2", "--loglevel=info")
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, _running_typed_lab):
+def _started(tmp_path_factory, _running_typed_lab):
     link, port = FaultyLink(tmp_path_factory.mktemp("celery-faults")), free_port()
-    portal = link.portal(_running_typed_lab, BROKER_URL=f"redis://127.0.0.1:{port}/0", SLURM_TIMEOUT=6)
+    portal = link.portal(_running_typed_lab, BROKER_URL=f"redis://127.0.0.1:{port}/0", SLURM_TIMEOUT=4)
     with ExitStack() as redis, ExitStack() as running:
         redis.enter_context(redis_server(port))
         running.enter_context(portal.serving())
@@ -30,6 +30,13 @@ def site(tmp_path_factory, _running_typed_lab):
         site.start_worker = lambda: running.enter_context(portal.daemon("worker", *WORKER))
         site.worker = site.start_worker()
         yield site
+
+
+@pytest.fixture
+def site(_started):
+    if _started.worker.process.poll() is not None:  # the test before ended it
+        _started.worker = _started.start_worker()
+    return _started
 
 
 def test_collection_resumes_after_redis_restarts(site, typed_lab):
@@ -52,13 +59,14 @@ def test_two_schedulers_do_not_read_slurm_side_by_side(site):
         with site.link.holding() as held:
             held()
             seen = len(site.worker.log.read_text())
-            wait_for(
-                "more collections to be tried",
-                lambda: (
+
+            def three_more_were_tried():
+                assert sum(map(is_running, held())) <= 1
+                return (
                     len(re.findall(r"collect_cluster\S+ succeeded", site.worker.log.read_text()[seen:])) >= 3
-                ),
-            )
-            assert sum(map(is_running, held())) <= 1
+                )
+
+            wait_for("more collections", three_more_were_tried)
         site.portal.wait_for_a_new_reading()
 
 
@@ -84,4 +92,3 @@ def test_sigterm_ends_the_worker_and_its_children(site):
     site.worker.process.terminate()
 
     wait_for("every process to end", lambda: not any(map(is_running, processes)))
-    site.worker = site.start_worker()

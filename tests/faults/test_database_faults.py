@@ -31,7 +31,7 @@ def test_postgresql_stops_and_comes_back(tmp_path):
             assert describe(portal, token, node, "before")[0] == 200
 
             with postgres.stopped():
-                pages = [portal.fetch(path) for path in ("/", "/advisor/", "/admin/login/", "/no/such/page")]
+                pages = [portal.fetch(path) for path in ("/", "/advisor/", "/guide/", "/no/such/page")]
                 calls = [portal.fetch("/api/v1/availability/"), describe(portal, token, node, "during")]
                 assert portal.fetch("/healthz")[0] == 503
                 server.wait_until(lambda: "Cannot list the clusters" in server.log.read_text())

@@ -2,11 +2,12 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import urllib.error
 import urllib.request
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from tests.support.programs import daemon, free_port, wait_for
@@ -16,6 +17,7 @@ BIN = Path(sys.executable).parent
 ADMIN_PASSWORD = "correct horse battery"
 # Compiling the project anew would slow every command down.
 _NOT_INHERITED = ("DJANGO_SETTINGS_MODULE", "PYTHONDONTWRITEBYTECODE")
+_database_with_admin = bytearray()
 _OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -51,8 +53,18 @@ class Portal:
         return output
 
     def create_admin(self):
+        """On a new SQLite database, by copying the first that was made so: migrating takes seconds."""
+        database = self.folder / "home/portal.sqlite3"
+        is_new = not self.env.get("GPU_PORTAL_DATABASE_URL") and not database.exists()
+        if is_new and _database_with_admin:
+            database.parent.mkdir(exist_ok=True)
+            database.write_bytes(_database_with_admin)
+            return
         self.env["DJANGO_SUPERUSER_PASSWORD"] = ADMIN_PASSWORD
         self.run("createsuperuser", "--noinput", "--username=admin", "--email=admin@example.org")
+        if is_new:
+            with closing(sqlite3.connect(database)) as made:
+                _database_with_admin.extend(made.serialize())
 
     def admin_token(self):
         """The header that lets a request edit."""
