@@ -63,7 +63,7 @@ def fill():
     PartitionRule.objects.create(
         partition=cluster.partitions.get(name="gpu"), card=Card.objects.get(slug="l40s"), account="general"
     )
-    advisor.Issue.objects.create(title="Hangs", nodes="amp01", symptom="It hangs.", workaround="Try amp02.")
+    advisor.Issue.objects.create(title="Hangs", nodes="ada02", symptom="It hangs.", workaround="Try ada01.")
     advisor.Notice.objects.create(text="Wartung in Zürich", show_from=NOW, show_until=NOW + timedelta(days=1))
     advisor.Preset.objects.create(name="Ours", slug="ours", source="a run of ours", vram_gb="20")
     advisor.SoftwareBuild.objects.create(name="ours", version="1.0", cuda="12.4", kernels="8.0 8.9")
