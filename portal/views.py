@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 
 from inventory.models import Collection
+from inventory.text.reply import bare_text, wants_text
 from portal.api.errors import error_response
 from portal.outage import database_outage
 
@@ -32,8 +33,8 @@ def _is_api(request: HttpRequest) -> bool:
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     explained = exception.args and isinstance(exception.args[0], str)
     message = exception.args[0] if explained else "There is nothing at this address."
-    if _is_api(request):
-        return error_response(404, "not_found", message)
+    if _is_api(request) or wants_text(request):
+        return failure(request, 404, "not_found", message)
     return render(request, "not_found.html", {"message": message}, status=404)
 
 
@@ -57,4 +58,6 @@ def failure(request: HttpRequest, status: int, code: str, message: str) -> HttpR
     """An error that needs neither the database nor a valid request."""
     if _is_api(request):
         return error_response(status, code, message)
+    if wants_text(request):
+        return bare_text(message, status)
     return HttpResponse(render_to_string("failure.html", {"message": message}), status=status)

@@ -1,41 +1,28 @@
-from collections.abc import Callable, Iterable
-from functools import wraps
+from collections.abc import Iterable
 from typing import Literal
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
-from django.utils.cache import patch_vary_headers
+from django.views.decorators.vary import vary_on_headers
 
 from inventory.current import cluster_of
 
-View = Callable[[HttpRequest], HttpResponse]
 Outcome = Literal["ok", "nothing-fits", "fault-found"]
 _TERMINAL_PROGRAMS = ("curl/", "wget/", "httpie/")
+
+page_or_text = vary_on_headers("Accept", "User-Agent")
+"""For a view that asks `wants_text`."""
 
 
 def wants_text(request: HttpRequest) -> bool:
     accept: str = request.META.get("HTTP_ACCEPT", "")
-    if "format" in request.GET or "html" in accept:
-        return request.GET.get("format") == "text"
+    # Not request.GET, which raises for a query that is being refused.
+    if "format=text" in request.META.get("QUERY_STRING", "").split("&"):
+        return True
+    if "html" in accept:
+        return False
     program: str = request.META.get("HTTP_USER_AGENT", "").lower()
     return accept.startswith("text/plain") or program.startswith(_TERMINAL_PROGRAMS)
-
-
-def page_or_text(view: View) -> View:
-    """For a view that asks `wants_text`. Its "not found" is text too."""
-
-    @wraps(view)
-    def negotiated(request: HttpRequest) -> HttpResponse:
-        try:
-            response = view(request)
-        except Http404 as error:
-            if not wants_text(request):
-                raise
-            response = bare_text(str(error), 404)
-        patch_vary_headers(response, ["Accept", "User-Agent"])
-        return response
-
-    return negotiated
 
 
 def bare_text(text: str, status: int = 200) -> HttpResponse:
