@@ -364,6 +364,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Advice'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -400,6 +404,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Advice'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -429,6 +437,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Availability'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -495,6 +507,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/CardPage'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -531,6 +547,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/CardReply'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -563,6 +583,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/CardReply'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -602,6 +626,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/CardReply'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -629,6 +657,10 @@ paths:
       responses:
         '204':
           description: No response body
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -669,6 +701,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Diagnosis'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -706,6 +742,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Estimate'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -751,6 +791,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/History'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -801,6 +845,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/CardHistory'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -836,6 +884,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Job'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -870,6 +922,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Receipt'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -968,6 +1024,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/NodePage'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -1000,6 +1060,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/NodeReply'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -1040,6 +1104,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/NodeReply'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -1094,6 +1162,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/PartitionPage'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -1126,6 +1198,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/PartitionReply'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -1167,6 +1243,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/PartitionReply'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -1209,6 +1289,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/PresetPage'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -1259,6 +1343,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/MeasuredJobs'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:
@@ -1293,6 +1381,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/RightSizing'
           description: ''
+        '414':
+          description: The web server found the address too long.
+          content:
+            text/html: {}
         default:
           content:
             application/json:

@@ -60,7 +60,7 @@ HELP_CONTACT = text("HELP_CONTACT")
 PUBLIC_ADDRESS = public_address()
 TRUSTED_PROXIES = trusted_proxies()
 SUB_PATH = PUBLIC_ADDRESS.sub_path if PUBLIC_ADDRESS else ""
-FORCE_SCRIPT_NAME = SUB_PATH or None
+FORCE_SCRIPT_NAME = SUB_PATH  # even if empty: pages keep their links, so no request may choose the prefix
 # Another application on the same host may use Django's usual names.
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "gpu_portal_session", "gpu_portal_csrf"
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = SUB_PATH or "/"

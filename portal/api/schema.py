@@ -51,4 +51,11 @@ class AutoSchema(openapi.AutoSchema):
 
     def _get_response_bodies(self, direction: Direction = "response") -> dict[str, Any]:
         error = self._get_response_for_code(Error, "default", direction=direction)  # type: ignore[no-untyped-call]
-        return {**super()._get_response_bodies(direction), "default": {**error, "description": "An error."}}
+        return {
+            **super()._get_response_bodies(direction),
+            "414": {
+                "description": "The web server found the address too long.",
+                "content": {"text/html": {}},
+            },
+            "default": {**error, "description": "An error."},
+        }

@@ -93,3 +93,7 @@ def test_the_users_address_is_the_last_that_is_not_a_proxys(configure, db, peer,
 def test_a_bad_value_is_named(name, value):
     with pytest.raises(ImproperlyConfigured, match=re.escape(f'GPU_PORTAL_{name} is "{value}"; ')):
         read_settings(**{name: value})
+
+
+def test_a_request_cannot_choose_the_prefix_of_links(client, db):
+    assert client.get("/doctor", SCRIPT_NAME="/elsewhere")["Location"] == "/doctor/"

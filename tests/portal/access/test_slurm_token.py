@@ -38,9 +38,8 @@ def test_the_token_is_shown_and_kept_nowhere(tmp_path):
                 (quote_in_json, "quoted [token]"),
             ]:
                 wait_for(trace, lambda trace=trace: trace in server.log.read_text())
-            pages = [
-                path for path in ROUTES if not re.match(r"/admin/.*/(add|1)/", path) or "/cluster/" in path
-            ]
+            # Of the admin's models, only a cluster has anything to do with the way to Slurm.
+            pages = [path for path in ROUTES if not re.match(r"/admin/\w+/(?!cluster/)\w+/.", path)]
             shown = {path: portal.fetch(path, **admin)[1] for path in pages}
         shown["check_deployment"] = portal.run("check_deployment", status=1)
         shown["export_inventory"] = portal.run("export_inventory")
