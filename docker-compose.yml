@@ -13,7 +13,7 @@ x-portal: &portal
   security_opt: ["no-new-privileges:true"]
   env_file: .env
   environment:
-    GPU_PORTAL_DATABASE_URL: postgres://portal@postgres:5432/portal?connect_timeout=5
+    GPU_PORTAL_DATABASE_URL: postgres://portal@postgres:5432/portal
     # Apart from the URL, so that it may hold any character.
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
     GPU_PORTAL_BROKER_URL: redis://redis:6379/0

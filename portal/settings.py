@@ -22,7 +22,7 @@ django_stubs_ext.monkeypatch()
 def database() -> dict[str, Any]:
     url = text("DATABASE_URL")
     if not url:
-        config = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "portal.sqlite3"}
+        config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "portal.sqlite3"}
     elif url.startswith(("postgres://", "postgresql://", "sqlite://")):
         config = environ.Env.db_url_config(url)
     else:
@@ -30,7 +30,8 @@ def database() -> dict[str, Any]:
     if config["ENGINE"] == "django.db.backends.sqlite3":
         # Taking the write lock up front makes writers queue instead of failing.
         return {**config, "CONN_MAX_AGE": None, "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 20}}
-    return {**config, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+    options = {"connect_timeout": 5} | dict(config.get("OPTIONS", {}))
+    return {**config, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True, "OPTIONS": options}
 
 
 def time_zone() -> str:

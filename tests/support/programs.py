@@ -48,9 +48,17 @@ def search_path() -> str:
     return os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", *map(str, postgres), plugins])
 
 
+def _find(program: str) -> str | None:
+    path = shutil.which(program, path=search_path())
+    # pyenv has a shim for each version that it holds, and one that is not selected only fails.
+    if path and program.startswith("python") and subprocess.run([path, "-V"], capture_output=True).returncode:
+        return None
+    return path
+
+
 def require(*programs: str) -> str:
     """Return the first program's path, or skip the test if any is missing."""
-    found = {program: shutil.which(program, path=search_path()) for program in programs}
+    found = {program: _find(program) for program in programs}
     if missing := [program for program, path in found.items() if path is None]:
         packages = sorted({DEBIAN_PACKAGES.get(program, program) for program in missing})
         advice = NOT_FROM_DEBIAN.get(missing[0], f"apt-get install {' '.join(packages)}")

@@ -106,6 +106,7 @@ def _start_gunicorn(listener: socket.socket, host: str) -> subprocess.Popen[byte
         "--graceful-timeout=5",
         "--log-level=warning",
         "--no-control-socket",
+        "--forwarded-allow-ips=",  # GPU_PORTAL_TRUSTED_PROXIES alone says whom to believe
     ]
     command = [sys.executable, "-m", "gunicorn", *options, "portal.wsgi"]
     return subprocess.Popen(command, pass_fds=[listener.fileno()], env=environment)
