@@ -63,7 +63,7 @@ class JobUsage(models.Model):
     class Meta:
         constraints = (models.UniqueConstraint(name="one_usage_of_a_job", fields=("cluster", "job_id")),)
         indexes = (
-            models.Index(name="usage_by_user", fields=("user",)),
+            models.Index(name="usage_by_user", fields=("cluster", "user")),
             models.Index(name="usage_by_age", fields=("last_seen",)),
         )
 
