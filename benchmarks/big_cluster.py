@@ -111,7 +111,7 @@ def write_cluster(folder: Path, size: int) -> Path:
         "node": "".join(nodes),
         "job": "".join(jobs),
         "partition": "".join(
-            f"PartitionName={name} State=UP MaxTime=7-00:00:00\n" for name in ("gpu", *CARDS)
+            f"PartitionName={name} State=UP MaxTime=7-00:00:00\n\n" for name in ("gpu", *CARDS)
         ),
         "reservation": "No reservations in the system\n",
         "config": "SLURM_VERSION = 24.11.5\nSelectType = select/cons_tres\n"

@@ -88,7 +88,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(fields=["user"], name="usage_by_user"),
+                    models.Index(fields=["cluster", "user"], name="usage_by_user"),
                     models.Index(fields=["last_seen"], name="usage_by_age"),
                 ],
                 "constraints": [
