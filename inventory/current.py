@@ -1,5 +1,6 @@
 """A cluster as it stands now: its picture, rebuilt when its revision changes, and how fresh that is."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable
@@ -22,6 +23,7 @@ from inventory.wording import series
 
 Loaded = TypeVar("Loaded")
 
+_MANY_NODES = 200
 _pictures: dict[int, tuple[str, Picture]] = {}
 _building = threading.Lock()
 
@@ -76,6 +78,11 @@ class ClusterNow:
         with _building:
             revision, picture = _pictures.get(self.id, ("", None))
             if picture is None or revision != self.revision or time.time() >= picture.valid_until:
+                if picture is not None and len(picture.nodes) > _MANY_NODES:
+                    # Two large pictures at once would set the process's size. Ended requests refer to
+                    # the old one from cycles, so only the collector can free it.
+                    del _pictures[self.id], picture
+                    gc.collect()
                 # An edit that lands while this loads changes the revision, so the next request loads again.
                 picture = load_picture(self.id)
                 _pictures[self.id] = (self.revision, picture)

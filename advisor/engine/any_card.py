@@ -11,16 +11,20 @@ from advisor.engine.pools import Pool, rules_for, special_pool
 from advisor.engine.sizing import Fit, fit
 from advisor.engine.start import start
 from inventory.picture.curated import CardFacts, SiteRule
-from inventory.picture.parts import PartitionView, Picture
+from inventory.picture.parts import PartitionView, Picture, per_picture
+
+
+@per_picture
+def _has_mixed_nodes(picture: Picture) -> bool:
+    return any(len(node.groups) > 1 for node in picture.gpu_nodes)
 
 
 def _pool(
     picture: Picture, partition: PartitionView, cards: tuple[CardFacts, ...], rule: SiteRule, need: Need
 ) -> Pool | None:
     # Several GPUs from a node with two kinds of card could be one of each.
-    return special_pool(
-        picture, partition, cards, rule, "", need.gpus > 1, avoided_names(picture, need, cards)
-    )
+    alike = need.gpus > 1 and _has_mixed_nodes(picture)
+    return special_pool(picture, partition, cards, rule, "", alike, avoided_names(picture, need, cards))
 
 
 def any_card(picture: Picture, need: Need, usable: Sequence[Fit], now: float | None) -> Option | None:

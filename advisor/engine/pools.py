@@ -175,6 +175,7 @@ def _make_pool(
     whole_node = exclusive or partition.reading.whole_node or picture.config.allocates == "node"
     members = []
     reached: set[str] = set()
+    shapes: dict[Shape, Shape] = {}  # one copy of each
     for node in nodes:
         reading, groups = node.reading, matching_groups(node, gres_type)
         reached.update(group.card.slug for group in groups)
@@ -190,6 +191,7 @@ def _make_pool(
             cpu_unit=max(cpus if whole_node else min(unit, cpus), 1),
             all_gpus=node.counts.total,
         )
+        shape = shapes.setdefault(shape, shape)
         idle = shape.gpus - sum(group.counts.allocated for group in groups)
         members.append(Member(node, shape, sum(group.counts.free for group in groups), idle))
     return Pool(

@@ -33,7 +33,9 @@ class ReachFinder:
         self._found: dict[object, Reach] = {}
 
     def reach(self, job: Job) -> Reach:
-        required = job.required_nodes if hostlist.count(job.required_nodes) >= job.nodes else ""
+        required = job.required_nodes
+        if required and hostlist.count(required) < job.nodes:
+            required = ""
         request = (job.partitions, job.gres_type, job.gpus, job.constraint, required, job.excluded_nodes)
         if request not in self._found:
             self._found[request] = self._search(job, set(hostlist.expand(required)))

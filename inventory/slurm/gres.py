@@ -65,6 +65,7 @@ def _devices_in_use(details: str) -> int | None:
     return None
 
 
+@lru_cache(maxsize=4096)
 def count_indices(ranges: str) -> int:
     """Count the members of `0,2-3` without listing them."""
     return sum(max(int(last or first) - int(first) + 1, 0) for first, last in _INDEX_RANGE.findall(ranges))

@@ -31,6 +31,7 @@ def gpu_request(
     return GpuRequest(math.ceil(total / nodes))
 
 
+@lru_cache(maxsize=2048)
 def held_gpus(gres_detail: str) -> tuple[tuple[str, int], ...]:
     """The whole GPUs in one node's line of a running job, such as `gpu:a100:2(IDX:0-1)`."""
     held = []

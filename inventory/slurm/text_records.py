@@ -4,7 +4,7 @@ import re
 
 from inventory.slurm.errors import SlurmError, excerpt
 
-_KEY = re.compile(r"(?:^|(?<=\s))([A-Z][A-Za-z_/:]*)=")
+_KEY = re.compile(r"\s([A-Z][A-Za-z_/:]*)=")
 
 
 def split_records(text: str, first_key: str) -> list[str]:
@@ -15,7 +15,7 @@ def split_records(text: str, first_key: str) -> list[str]:
 
 def fields(record: str) -> dict[str, str]:
     """A value runs to the next key. Of a repeated key the first counts: free text comes later."""
-    parts = _KEY.split(record)
+    parts = _KEY.split(f" {record}")
     return dict(zip(parts[-2::-2], map(str.strip, parts[:0:-2]), strict=True))
 
 

@@ -9,7 +9,7 @@ from inventory.slurm.snapshot import Tres
 
 _SIZE = re.compile(r"([0-9]{1,15}(?:\.[0-9]{1,9})?)([KMGTP]?)")
 _DURATION = re.compile(r"(?:([0-9]{1,6})-)?([0-9]{1,9})(?::([0-9]{1,4}))?(?::([0-9]{1,4}))?")
-_NOTHING = ("", "(null)", "N/A", "None", "NONE")
+NOTHING = ("", "(null)", "N/A", "None", "NONE")
 # The same few values recur in 50,000 jobs.
 _remembered = lru_cache(maxsize=2048)
 
@@ -59,7 +59,7 @@ def format_minutes(minutes: int) -> str:
 
 
 def optional_text(text: str) -> str:
-    return "" if text in _NOTHING else text
+    return "" if text in NOTHING else text
 
 
 @_remembered

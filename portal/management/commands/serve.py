@@ -98,6 +98,8 @@ def _listen(host: str, port: int) -> socket.socket:
 def _start_gunicorn(listener: socket.socket, host: str) -> subprocess.Popen[bytes]:
     environment = dict(os.environ)
     environment.setdefault("GPU_PORTAL_ALLOWED_HOSTS", f"{socket.gethostname()},{host}")
+    # With a heap for each thread, each would keep the memory that loading a picture took.
+    environment.setdefault("MALLOC_ARENA_MAX", "1")
     options = [
         f"--bind=fd://{listener.fileno()}",
         f"--workers={settings.WORKERS}",
