@@ -38,7 +38,11 @@ def comparable(snapshot, version, ignored=frozenset()):
         snapshot,
         # The backfill scheduler clears and sets PLANNED on each pass.
         nodes=[replace(node, state=set(node.state) - {"PLANNED"}) for node in snapshot.nodes],
-        jobs=[structs.replace(job, holdings=by_node(job.holdings)) for job in snapshot.jobs],
+        jobs=[
+            {key: value for key, value in structs.asdict(job).items() if key not in untold}
+            | {"holdings": by_node(job.holdings)}
+            for job in snapshot.jobs
+        ],
         associations={(each.account, each.user): each for each in snapshot.associations},
     )
     return asdict(
