@@ -58,7 +58,7 @@ def server(command: list[str], env: Mapping[str, str]) -> Iterator[tuple[str, in
             process.terminate()
 
 
-def rate(url: str, *options: str, seconds: int = 4) -> float:
+def rate(url: str, *options: str, seconds: int = 2) -> float:
     words = ["wrk", "-t1", "-c8", f"-d{seconds}s", "--timeout=20s", *options, url]
     report = subprocess.run(words, capture_output=True, text=True, check=True).stdout
     if "Non-2xx" in report:
@@ -66,8 +66,10 @@ def rate(url: str, *options: str, seconds: int = 4) -> float:
     return float(re.findall(r"Requests/sec:\s+(\S+)", report)[0])
 
 
-def median_rate(url: str, *options: str) -> float:
-    return statistics.median(rate(url, *options) for _ in range(3))
+def against(empty: str, url: str, *options: str) -> tuple[float, float]:
+    """The median rate, and its median share of the empty view's. They take turns, as a shared host drifts."""
+    pairs = [(rate(url, *options), rate(f"{empty}/healthz")) for _ in range(5)]
+    return statistics.median(own for own, _ in pairs), statistics.median(own / floor for own, floor in pairs)
 
 
 def cpu_seconds(command: list[str], env: Mapping[str, str]) -> float:
@@ -103,7 +105,7 @@ def client_seconds(url: str, *args: str) -> float:
     return statistics.median(times)
 
 
-def measure(folder: Path, nodes: int, floor: float, soak_rounds: int) -> None:
+def measure(folder: Path, nodes: int, empty: str, soak_rounds: int) -> None:
     settings = {
         "HOME": folder / f"home-{nodes}",
         "SLURM_PREFIX": write_cluster(folder / str(nodes), nodes),
@@ -123,8 +125,8 @@ def measure(folder: Path, nodes: int, floor: float, soak_rounds: int) -> None:
         }
         rate(*loads["advice"], seconds=6)  # the first collection ends, and each worker builds its picture
         for name, load in loads.items():
-            per_second = median_rate(*load)
-            print(f"  {name}: {per_second:,.0f} a second, {per_second / floor:.2f} of the empty view")
+            per_second, share = against(empty, *load)
+            print(f"  {name}: {per_second:,.0f} a second, {share:.2f} of the empty view")
         print(f"  front page: {len(OPEN(url).read()) / 1000:.0f} kB")
         for args in ((), ("-g",), ("fit", "24G")):
             print(f"  {' '.join(['gpus', *args])}: {client_seconds(url, *args):.2f} s")
@@ -132,7 +134,7 @@ def measure(folder: Path, nodes: int, floor: float, soak_rounds: int) -> None:
         for _ in range(soak_rounds):
             subprocess.run(collect, env=env, check=True, stdout=subprocess.DEVNULL)
             for load in loads.values():
-                rate(*load, seconds=2)
+                rate(*load)
             sizes.append(worker_mb(pid))
         if sizes:
             print(f"  MB of the largest web worker, after each collection: {' '.join(map(str, sizes))}")
@@ -147,11 +149,10 @@ def main() -> None:
         (folder / "empty.py").write_text(EMPTY_VIEW)
         (folder / "needs.lua").write_text(NEW_NEED_EACH_TIME)
         options = ["--workers=2", "--log-level=warning", "--no-control-socket", f"--chdir={folder}", "empty"]
-        with server([str(BIN / "gunicorn"), *options, "--bind=127.0.0.1:"], os.environ) as (url, _):
-            floor = median_rate(f"{url}/healthz")
-        print(f"an empty Django view: {floor:,.0f} a second")
-        measure(folder, SMALL, floor, 0)
-        measure(folder, LARGE, floor, rounds)
+        with server([str(BIN / "gunicorn"), *options, "--bind=127.0.0.1:"], os.environ) as (empty, _):
+            print(f"an empty Django view: {rate(f'{empty}/healthz', seconds=5):,.0f} a second")
+            measure(folder, SMALL, empty, 0)
+            measure(folder, LARGE, empty, rounds)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
-"""Answers 304 to a client that already has what the cluster's picture would show."""
+"""Spares the work of a reply that has not changed: with a 304, or with a copy."""
 
 import hashlib
+from collections.abc import Callable
 from typing import Any
 
+from django.core.cache import cache
 from django.http import HttpRequest
 from django.views.decorators.http import condition
 
@@ -13,6 +15,10 @@ _PAGE_SECONDS = 10
 """A page states the reading's age, so a copy of it is good for only so long."""
 
 
+def _digest(parts: tuple[object, ...]) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=12).hexdigest()
+
+
 def _data_tag(request: HttpRequest, *args: Any, **kwargs: Any) -> str:
     cluster = cluster_of(request)
     return f'W/"{cluster.version}-{cluster.stale:d}"'
@@ -21,7 +27,16 @@ def _data_tag(request: HttpRequest, *args: Any, **kwargs: Any) -> str:
 def _page_tag(request: HttpRequest, *args: Any, **kwargs: Any) -> str:
     age = (cluster_of(request).age_seconds or 0) // _PAGE_SECONDS
     parts = (_data_tag(request), age, cluster_of(request).error, request.user.pk, wants_text(request))
-    return f'W/"{hashlib.blake2b(repr(parts).encode(), digest_size=12).hexdigest()}"'
+    return f'W/"{_digest(parts)}"'
+
+
+def shared_among_visitors(request: HttpRequest, render: Callable[[], str]) -> str:
+    """All who are not signed in get the same page, so it is rendered once a second."""
+    if request.user.is_authenticated:
+        return render()
+    cluster = cluster_of(request)
+    parts = (cluster.version, cluster.stale, int(cluster.age_seconds or 0), request.get_full_path())
+    return str(cache.get_or_set(_digest(parts), render, 1))
 
 
 conditional_data = condition(etag_func=_data_tag)

@@ -3,11 +3,12 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.functional import SimpleLazyObject
 from django.views.decorators.http import require_safe
 
 from inventory.api.base import did_you_mean
-from inventory.conditional import conditional_page
+from inventory.conditional import conditional_page, shared_among_visitors
 from inventory.current import cluster_of
 from inventory.picture.counts import BUCKETS
 from inventory.picture.node_filter import NodeFilter
@@ -18,6 +19,7 @@ from inventory.text.tables import card_lines, node_lines
 
 NODES_PER_PAGE = 100
 _MAX_SEARCH_LENGTH = 200
+_FRONT_PAGE = "inventory/availability.html"
 
 
 def _node_filter(request: HttpRequest, card: str = "") -> NodeFilter:
@@ -47,12 +49,12 @@ def availability(request: HttpRequest) -> HttpResponse:
     picture = cluster_of(request).picture
     if wants_text(request):
         return _as_text(request, picture) if picture else no_reading()
-    context = (
-        {"picture": picture, "partitions": list(picture.partitions.values()), **_node_table(request, picture)}
-        if picture
-        else {}
+    if picture is None:
+        return render(request, _FRONT_PAGE)
+    context = {"picture": picture, "partitions": picture.partitions.values(), **_node_table(request, picture)}
+    return HttpResponse(
+        shared_among_visitors(request, lambda: render_to_string(_FRONT_PAGE, context, request))
     )
-    return render(request, "inventory/availability.html", context)
 
 
 def _as_text(request: HttpRequest, picture: Picture) -> HttpResponse:

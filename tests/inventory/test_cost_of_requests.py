@@ -56,3 +56,11 @@ def test_the_number_of_queries_does_not_grow_with_the_cluster(db, client, addres
         return len(made)
 
     assert queries(3) == queries(300)
+
+
+def test_an_admins_front_page_is_never_given_to_a_visitor(db, client, admin_client):
+    cluster_of_size(2)
+
+    pages = [each.get("/").text for each in (admin_client, client, admin_client)]
+
+    assert ["Sign out admin" in page for page in pages] == [True, False, True]
