@@ -103,12 +103,7 @@ def _start_gunicorn(listener: socket.socket, host: str) -> subprocess.Popen[byte
     options = [
         f"--bind=fd://{listener.fileno()}",
         f"--workers={settings.WORKERS}",
-        # Browsers hold idle connections open, which would block a worker that has no threads.
-        "--threads=4",
-        "--graceful-timeout=5",
-        "--log-level=warning",
-        "--no-control-socket",
-        "--forwarded-allow-ips=",  # GPU_PORTAL_TRUSTED_PROXIES alone says whom to believe
+        "--config=python:portal.gunicorn_config",
     ]
     command = [sys.executable, "-m", "gunicorn", *options, "portal.wsgi"]
     return subprocess.Popen(command, pass_fds=[listener.fileno()], env=environment)
