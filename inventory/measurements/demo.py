@@ -28,7 +28,7 @@ def invent_jobs(cluster: Cluster) -> None:
         JobUsage(
             cluster=cluster,
             job_id=str(job_id),
-            user="ada",
+            user="nobody",
             name=name,
             partition="gpu",
             card=card,
