@@ -19,7 +19,7 @@ run: .venv/.runtime
 	@$(BIN)/gpu-portal serve --demo-if-no-slurm $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

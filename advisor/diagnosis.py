@@ -66,7 +66,7 @@ def diagnose(cluster: ClusterNow, log_text: str, script_text: str, vram_gb: floa
     unexplained = has_log and all(logs.is_unclear(finding) for finding in from_log)
     return Diagnosis(
         cause=cause,
-        summary=_summary(cause, has_log, unexplained),
+        summary=_summary(cause, has_log, unexplained, picture is not None),
         findings=(
             *from_log,
             *sorted(checked, key=lambda each: has_log and each.cause not in (cause, None)),
@@ -95,9 +95,11 @@ def _cause_to_mend(from_log: Sequence[Finding], checked: Sequence[Finding], has_
     return next(causes, None) if has_script and (first or not from_log) else None
 
 
-def _summary(cause: str | None, has_log: bool, unexplained: bool) -> str:
+def _summary(cause: str | None, has_log: bool, unexplained: bool, knows_cluster: bool) -> str:
     if cause:
         return CAUSES[cause]
+    if not (has_log or knows_cluster):
+        return "The script is well formed, but Slurm has not been read, so its request is not checked"
     if not has_log:
         return "Nothing in the script should stop the job"
     return "The doctor cannot tell from this log" if unexplained else "The log shows no fault of the cluster"

@@ -1610,13 +1610,11 @@ components:
       - cards
     Card:
       title: Card
-      description: '`gres` and `totals` are for this cluster; `totals` is null if
-        it has no such card.'
+      description: '`gres_types` and `totals` are for this cluster; `totals` is null
+        if it has no such card.'
       type: object
       properties:
         card:
-          type: string
-        slug:
           type: string
         name:
           type: string
@@ -1644,7 +1642,7 @@ components:
           - type: 'null'
         description:
           type: string
-        gres:
+        gres_types:
           type: array
           items:
             type: string
@@ -1654,7 +1652,6 @@ components:
           - type: 'null'
       required:
       - card
-      - slug
       - name
       - model
       - vendor
@@ -1665,7 +1662,7 @@ components:
       - fp32_tflops
       - fp64_tflops
       - description
-      - gres
+      - gres_types
       - totals
     CardAvailability:
       title: CardAvailability
@@ -1701,7 +1698,7 @@ components:
           - type: 'null'
         identified:
           type: boolean
-        gres:
+        gres_types:
           type: array
           items:
             type: string
@@ -1737,7 +1734,7 @@ components:
       - vram_mib
       - compute_capability
       - identified
-      - gres
+      - gres_types
       - partitions
       - gpu_nodes
       - not_free
@@ -1838,8 +1835,6 @@ components:
       properties:
         card:
           type: string
-        slug:
-          type: string
         name:
           type: string
         model:
@@ -1866,7 +1861,7 @@ components:
           - type: 'null'
         description:
           type: string
-        gres:
+        gres_types:
           type: array
           items:
             type: string
@@ -1890,7 +1885,6 @@ components:
           type: boolean
       required:
       - card
-      - slug
       - name
       - model
       - vendor
@@ -1901,7 +1895,7 @@ components:
       - fp32_tflops
       - fp64_tflops
       - description
-      - gres
+      - gres_types
       - totals
       - cluster
       - demo
@@ -2748,7 +2742,7 @@ components:
     NewCard:
       type: object
       properties:
-        slug:
+        card:
           type: string
           description: Names the card in addresses and in the API. It cannot be changed
             later.
@@ -2801,8 +2795,8 @@ components:
           type: string
           maxLength: 2000
       required:
+      - card
       - model
-      - slug
       - vram_mib
     Node:
       title: Node
@@ -3379,7 +3373,7 @@ components:
           type: string
           x-spec-enum-id: 4374cf227037226d
           description: |-
-            The advisor uses a restricted partition only when the user names it.
+            A restricted partition is offered only to users who name it or whom Slurm admits.
 
             * `unconfirmed` - Unconfirmed: as Slurm has it
             * `public` - Public

@@ -29,9 +29,9 @@ def search(request: HttpRequest, query: str) -> list[Hit]:
     texts, ranked = _texts(cluster), []
     for page in pages(cluster).values() if words else ():
         if page.slug not in texts:
-            spaced = (
-                render_page(page.markdown, request).replace("</t", " </t").replace(">Copy</button>", "> ")
-            )
+            # The text is kept for all who search, so it cannot hold the address that one of them used.
+            markdown = page.markdown.replace("{{ portal }}", "/").replace("{{ api }}", "/api/v1/")
+            spaced = render_page(markdown, request).replace("</t", " </t").replace(">Copy</button>", "> ")
             texts[page.slug] = " ".join(html.unescape(strip_tags(spaced)).split())
         text = texts[page.slug]
         lower = text.lower()

@@ -1,6 +1,7 @@
 """Spares the work of a reply that has not changed: with a 304, or with a copy."""
 
 import hashlib
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -25,7 +26,7 @@ def _data_tag(request: HttpRequest, *args: Any, **kwargs: Any) -> str:
 
 
 def _page_tag(request: HttpRequest, *args: Any, **kwargs: Any) -> str:
-    age = (cluster_of(request).age_seconds or 0) // _PAGE_SECONDS
+    age = (cluster_of(request).age_seconds or time.time()) // _PAGE_SECONDS
     parts = (_data_tag(request), age, cluster_of(request).error, request.user.pk, wants_text(request))
     return f'W/"{_digest(parts)}"'
 

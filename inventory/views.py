@@ -6,6 +6,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.functional import SimpleLazyObject
 from django.views.decorators.http import require_safe
+from rest_framework.fields import BooleanField
 
 from inventory.api.base import did_you_mean
 from inventory.conditional import conditional_page, shared_among_visitors
@@ -22,6 +23,10 @@ _MAX_SEARCH_LENGTH = 200
 _FRONT_PAGE = "inventory/availability.html"
 
 
+def _is_on(request: HttpRequest, name: str) -> bool:
+    return request.GET.get(name, "").lower() in BooleanField.TRUE_VALUES
+
+
 def _node_filter(request: HttpRequest, card: str = "") -> NodeFilter:
     query = request.GET
     return NodeFilter(
@@ -29,7 +34,7 @@ def _node_filter(request: HttpRequest, card: str = "") -> NodeFilter:
         card=card or query.get("card", ""),
         partition=query.get("partition", ""),
         bucket=query.get("bucket", "") if query.get("bucket") in BUCKETS else "",
-        all=bool(query.get("all")),
+        all=_is_on(request, "all"),
     )
 
 
@@ -58,8 +63,8 @@ def availability(request: HttpRequest) -> HttpResponse:
 
 
 def _as_text(request: HttpRequest, picture: Picture) -> HttpResponse:
-    chosen, memory = _node_filter(request), bool(request.GET.get("memory"))
-    if chosen == NodeFilter() and not (memory or request.GET.get("nodes")):
+    chosen, memory = _node_filter(request), _is_on(request, "memory")
+    if chosen == NodeFilter() and not (memory or _is_on(request, "nodes")):
         return text_reply(request, card_lines(cluster_of(request), picture))
     if chosen.partition and chosen.partition not in picture.partitions:
         hint = did_you_mean(chosen.partition, list(picture.partitions))

@@ -4,12 +4,17 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from inventory.current import cluster_of
+
 
 @require_safe
 def gpus(request: HttpRequest) -> HttpResponse:
-    """The terminal client, with this portal's address in it."""
-    address = request.build_absolute_uri(reverse("availability"))
-    source = (
-        files("portal").joinpath("gpus.py").read_text().replace('PORTAL = ""', f"PORTAL = {address!a}", 1)
-    )
+    """The terminal client, with this portal's address and the cluster in it."""
+    cluster, source = cluster_of(request), files("portal").joinpath("gpus.py").read_text()
+    filled = {
+        "PORTAL": request.build_absolute_uri(reverse("availability")),
+        "CLUSTER": "" if cluster.is_default else cluster.name,
+    }
+    for name, value in filled.items():
+        source = source.replace(f'\n{name} = ""\n', f"\n{name} = {value!a}\n", 1)
     return HttpResponse(source, "text/plain; charset=utf-8")

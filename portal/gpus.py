@@ -17,9 +17,12 @@ from urllib.error import HTTPError
 from urllib.parse import quote, urlencode, urljoin
 from urllib.request import Request, urlopen
 
-PORTAL = ""  # the portal fills this in when it serves the file
+# The portal fills these in when it serves the file.
+PORTAL = ""
+CLUSTER = ""
 
 OK, NO, BAD_INPUT, NO_PORTAL = 0, 1, 2, 3
+TOKEN_FILE = "~/.config/gpu-portal/token"
 TIMEOUT_SECONDS = 20
 MAX_LOG_BYTES = 12 * 1024 * 1024
 MAX_SCRIPT_BYTES = 1024 * 1024
@@ -33,9 +36,9 @@ COLOURS = (
     ("31", r"(?<=  )[a-z_+]*(?:down|drain|fail|not_responding)[a-z_+]*(?=  )|^-(?!-- ).*"),
 )
 FIT_OPTIONS = (
-    ("-n", "--gpus", "gpus", "GPUs on each node"),
+    ("-G", "--gpus", "gpus", "GPUs on each node"),
     ("-c", "--cpus", "cpus", "CPUs on each node"),
-    ("-m", "--mem", "mem_gb", "system RAM, such as 64G"),
+    ("", "--mem", "mem_gb", "system RAM, such as 64G"),
     ("-t", "--time", "time", "such as 4h or 1-12:00:00"),
     ("-N", "--nodes", "nodes", "nodes"),
     ("-p", "--partition", "partitions", "those you may use, joined by commas"),
@@ -50,6 +53,7 @@ FIT_OPTIONS = (
     ("", "--quantization", "quantization", "int4, int8 or fp8"),
     ("", "--batch-size", "batch_size", "sequences at once"),
     ("", "--sequence-length", "sequence_length", "tokens in each"),
+    ("", "--optimizer", "optimizer", "such as adamw8bit"),
     ("", "--command", "command", "what the batch script runs"),
     ("", "--array", "array", "tasks of a job array"),
 )
@@ -94,7 +98,7 @@ class Portal:
             reply = json.loads(self.ask("api/v1/" + route, query, files)[0])
         except ValueError:
             raise Failure(f"{self.url} is not the portal", NO_PORTAL) from None
-        if reply["collected_at"] is None and not files:
+        if reply["collected_at"] is None and not (reply.get("cause") or "log" in (files or ())):
             raise Failure("the portal has not been able to read Slurm yet", NO_PORTAL)
         if reply["stale"]:
             _warn("stale data: GPUs shown as free may be taken")
@@ -102,11 +106,8 @@ class Portal:
 
 
 def _token() -> str:
-    folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
     try:
-        token = (
-            os.environ.get("GPU_PORTAL_TOKEN") or Path(folder, "gpu-portal/token").expanduser().read_text()
-        )
+        token = os.environ.get("GPU_PORTAL_TOKEN") or Path(TOKEN_FILE).expanduser().read_text()
     except (OSError, RuntimeError, ValueError):
         return ""
     if not re.match(r"[!-~]*$", token.strip()):
@@ -128,6 +129,8 @@ def _refusal(error: HTTPError) -> Failure:
         message = text.strip()
     elif error.headers.get_content_type() == "application/json" and text.startswith('{"error":{'):
         message = json.loads(text)["error"]["message"]
+    if error.code == 401 and message:
+        message = message.partition(" and send it")[0] + " and put it in GPU_PORTAL_TOKEN or " + TOKEN_FILE
     status = BAD_INPUT if message and error.code in (400, 404, 413) else NO_PORTAL
     return Failure(message or f"the portal answers {error.code} {error.reason}", status)
 
@@ -167,6 +170,8 @@ def overview(portal: Portal, args: argparse.Namespace) -> int:
         return _show_text(portal, "", dict(query, nodes=int(bool(nodes)), memory=int(args.r)))
     if not nodes:
         return _show_json(portal.data("availability/", {}))
+    if args.p:  # a misspelt name would only match no node
+        portal.data(f"partitions/{quote(args.p, safe='', errors='replace')}/", {})
     reply, page = portal.data("nodes/", dict(query, page_size=5000)), 1
     while reply["next"]:
         page += 1
@@ -176,21 +181,37 @@ def overview(portal: Portal, args: argparse.Namespace) -> int:
 
 
 def fit(portal: Portal, args: argparse.Namespace) -> int:
-    query = {name: getattr(args, name) for name in ["vram_gb", "x11", *(row[2] for row in FIT_OPTIONS)]}
+    names = ["vram_gb", "x11", "gradient_checkpointing", *(row[2] for row in FIT_OPTIONS)]
+    query = dict({name: getattr(args, name) for name in names}, partitions=args.partitions or args.p)
     if not (args.json or args.args or args.script):
         return _show_text(portal, "advisor/", query)
     reply = portal.data("advice/", query)
     if args.json:
         return _show_json(reply, bool(reply["options"] or reply["plans"]))
-    options = [each for each in reply["options"] if each["starts_now"] or not args.now]
-    if not options:
-        what = "no card that fits starts now" if reply["options"] else "no single card here fits that"
-        raise Failure(what + "; run it again without --args or --script to see why", NO)
-    best = options[0]
-    if best["why_wait"]:
-        _warn(f"the {best['name']} has to wait. {best['why_wait']['message']} Try --now.")
-    _write(sys.stdout, (best["chain"] or best["sbatch"]) if args.script else " ".join(best["args"]) + "\n")
+    # A plan needs its script, which starts the work on each card.
+    best = _best(reply["options"] or (reply["plans"] if args.script else []), args.now)
+    for note in best["notes"]:
+        _warn(note)
+    if "strategy" in best:
+        _warn(f"no single card is enough, so this splits the work ({best['strategy']})")
+    _write(
+        sys.stdout, best["sbatch"] if args.script else " ".join(best["args"] + ["--x11"] * args.x11) + "\n"
+    )
     return OK
+
+
+def _best(options: Any, only_now: bool) -> Any:
+    if not options:
+        raise Failure("no single card here fits that; run it again without --args or --script to see why", NO)
+    starting = [each for each in options if each["starts_now"]]
+    if only_now and not starting:
+        known = options[0]["starts_now"] is not None
+        raise Failure("no card that fits starts now" if known else "cannot tell what starts now", NO)
+    best = starting[0] if only_now else options[0]
+    if best["why_wait"]:
+        hint = " Try --now." if starting else ""
+        _warn(f"the {best['name']} has to wait. {best['why_wait']['message']}{hint}")
+    return best
 
 
 def why(portal: Portal, args: argparse.Namespace) -> int:
@@ -199,29 +220,34 @@ def why(portal: Portal, args: argparse.Namespace) -> int:
     return _show_text(portal, "jobs/", {"id": args.job})
 
 
-def _read(name: str, most: int, keep_end: bool) -> bytes:
+def _read_end(name: str, most: int) -> Tuple[bytes, bool]:
+    """The last bytes of a file or a pipe, and whether there were more."""
     try:
         with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
-            if keep_end and file.seekable() and file.seek(0, os.SEEK_END):
-                skipped = file.seek(max(file.tell() - most, 0))
-                if skipped:
-                    _warn(f"reading the last {most >> 20} MiB of {name}; line numbers count from there")
-            content = file.read(most + 1)
+            if file.seekable():
+                file.seek(max(file.seek(0, os.SEEK_END) - most - 1, 0))
+            content = b""
+            for chunk in iter(lambda: file.read(most), b""):
+                content = (content + chunk)[-most - 1 :]
     except OSError as error:
         raise Failure(f"cannot read {name}: {error.strerror}", BAD_INPUT) from None
-    if len(content) > most or not content.strip():
-        raise Failure(f"{name} is " + (f"over {most >> 20} MiB" if content.strip() else "empty"), BAD_INPUT)
-    return content
+    return content[-most:], len(content) > most
 
 
 def diagnose(portal: Portal, args: argparse.Namespace) -> int:
-    files = {"log": _read(args.log, MAX_LOG_BYTES, True)} if args.log else {}
-    if args.file:
-        files["script"] = _read(args.file, MAX_SCRIPT_BYTES, False)
+    log, cut = _read_end(args.log, MAX_LOG_BYTES) if args.log else (b"", False)
+    if cut:
+        _warn(f"reading the last {MAX_LOG_BYTES >> 20} MiB of the log; line numbers count from there")
+    script, cut = _read_end(args.file, MAX_SCRIPT_BYTES) if args.file else (b"", False)
+    if cut:
+        raise Failure(f"the script is over {MAX_SCRIPT_BYTES >> 20} MiB", BAD_INPUT)
+    files = {name: content for name, content in (("log", log), ("script", script)) if content.strip()}
+    if not files:
+        raise Failure(f"{args.log or args.file} is empty", BAD_INPUT)
     if args.json:
         reply = portal.data("diagnoses/", {}, files)
         return _show_json(reply, reply["cause"] is None)
-    return _show_text(portal, "doctor/", {}, {name + "_file": content for name, content in files.items()})
+    return _show_text(portal, "doctor/", {}, files)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -252,6 +278,7 @@ def _parser() -> argparse.ArgumentParser:
     own.add_argument("vram_gb", nargs="?", metavar="SIZE", help="GPU memory on each card, such as 24G")
     for short, long, name, text in FIT_OPTIONS:
         own.add_argument(*filter(None, (short, long)), dest=name, metavar="X", help=text)
+    own.add_argument("--gradient-checkpointing", action="store_true", help="for training a model")
     own.add_argument("--x11", action="store_true", help="forward X11")
     own.add_argument("--args", action="store_true", help="print only the options, for srun $(gpus fit ...)")
     own.add_argument("--script", action="store_true", help="print only a batch script")
@@ -275,7 +302,8 @@ def _run_once(args: argparse.Namespace) -> int:
 
 def _run() -> int:
     url = os.environ.get("GPU_PORTAL_URL") or PORTAL
-    args = _parser().parse_args(namespace=argparse.Namespace(json=False, watch=False, cluster="", url=url))
+    defaults = argparse.Namespace(json=False, watch=False, cluster=CLUSTER, url=url)
+    args = _parser().parse_args(namespace=defaults)
     while args.watch:
         if sys.stdout.isatty():
             print("\x1b[H\x1b[2J", end="", flush=True)

@@ -13,7 +13,7 @@ from advisor.engine.commands import srun_line
 from advisor.engine.need import Need
 from advisor.job_lookup import JobReport
 from inventory.text.tables import aligned
-from inventory.wording import clock, roughly
+from inventory.wording import clock, duration, roughly
 
 
 def _indented(text: str) -> Iterator[str]:
@@ -41,8 +41,10 @@ def _option(title: str, option: Option, need: Need, job: BatchJob | None = None)
     yield from ("", command.rstrip("\n") if command else f"  {srun_line(option.args, need.x11)}", "")
 
 
-def advice_lines(question: Question, answer: Consultation, batch: bool) -> Iterator[str]:
+def advice_lines(question: Question, answer: Consultation, batch: bool, bare_time: bool) -> Iterator[str]:
     advice, need, job = answer.advice, question.need, question.job if batch else None
+    if bare_time and need.minutes:
+        yield f"As in Slurm, that time means {duration(need.minutes)}. For hours, write 4h or 4:00:00.\n"
     if estimate := answer.estimate:
         yield f"GPU memory: likely {estimate.likely_gb:g} GB ({estimate.low_gb:g} to {estimate.high_gb:g})."
     yield from (*answer.assumptions, *answer.caveats)
@@ -56,6 +58,8 @@ def advice_lines(question: Question, answer: Consultation, batch: bool) -> Itera
         plan = answer.plans[0]
         title = f"No single card is enough, so split the work ({plan.strategy})"
         yield from _option(title, plan.option, plan.need, job and plan.job(job))
+        if advice.nearest:
+            yield f"If it cannot be split: {advice.nearest.message}\n"
     else:
         yield from (f"Nothing here fits that. {advice.nearest.message if advice.nearest else ''}".strip(), "")
     yield from (f"{each.message}\n" for each in answer.savings)
@@ -74,8 +78,9 @@ def job_lines(report: JobReport) -> Iterator[str]:
     if job.pending and job.start:
         yield f"Slurm's estimate: it starts by {clock(job.start, time.time())}"
     if found.sooner and found.need:
-        yield from ("", found.sooner_message)
-        yield from _option("A request that starts sooner", found.sooner, found.need)
+        then = "Check that your software runs on it, then cancel the job and submit it with these options."
+        yield from ("", found.sooner_message, then, "")
+        yield from _option("A request that starts sooner", found.sooner, found.need, BatchJob())
 
 
 def _finding(finding: Finding) -> Iterator[str]:
@@ -90,10 +95,12 @@ def diagnosis_lines(found: Diagnosis, help_contact: str) -> Iterator[str]:
         yield from _finding(finding)
     if fix := found.remedy:
         yield fix.message
-        if fix.option and not found.diff:
+        if fix.option and not found.corrected_script:
             yield from _option("A corrected request", fix.option, fix.need)
     if found.diff:
-        yield from ("The corrected script:", found.diff)
+        yield from ("The changes:", found.diff)
+    if found.corrected_script:
+        yield from ("The corrected script:", found.corrected_script)
     if found.collect:
         yield from ("If you need help, collect:", *(f"  {each}" for each in found.collect), "")
     if found.ticket:

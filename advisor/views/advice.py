@@ -38,11 +38,13 @@ _MORE_OF_SCRIPT = ("job_name", "launcher", "container", "array", "prepare", "ana
 @require_http_methods(["GET", "HEAD", "POST"])
 def advisor(request: HttpRequest) -> HttpResponse:
     cluster = cluster_of(request)
-    typed = _tidy(QuestionInput.given(request.POST if request.method == "POST" else request.GET))
+    given = QuestionInput.given(request.POST if request.method == "POST" else request.GET)
+    # A terminal has no hidden fields: all that was typed counts, as in the API.
+    typed = given if wants_text(request) and "way" not in given else _tidy(_spelt_out(cluster, given))
     asker = slurm_user(cluster, request.user)
     form = QuestionInput(data=_as_input(typed), context={"cluster": cluster, "user": asker})
     if wants_text(request):
-        return _as_text(request, form, typed.get("mode") == "batch")
+        return _as_text(request, form, typed)
     context = {**_form_context(cluster, typed), "asker": asker}
     if not form.is_valid():
         context["errors"] = form.labelled_errors()
@@ -54,7 +56,7 @@ def advisor(request: HttpRequest) -> HttpResponse:
     return response
 
 
-def _as_text(request: HttpRequest, form: QuestionInput, batch: bool) -> HttpResponse:
+def _as_text(request: HttpRequest, form: QuestionInput, typed: dict[str, Any]) -> HttpResponse:
     known = [*QuestionInput._declared_fields, "way", "config", "measured_gb", "cluster", "format"]
     if unknown := unknown_fields(form.initial_data, known):
         return bare_text(error_lines({name: (name, *said) for name, said in unknown.items()}), 400)
@@ -64,7 +66,28 @@ def _as_text(request: HttpRequest, form: QuestionInput, batch: bool) -> HttpResp
         return no_reading()
     answer = consult(cluster_of(request), form.question())
     fits = answer.advice.options or answer.plans
-    return text_reply(request, advice_lines(form.question(), answer, batch), "ok" if fits else "nothing-fits")
+    lines = advice_lines(form.question(), answer, _is_batch(typed), _bare_time(typed))
+    return text_reply(request, lines, "ok" if fits else "nothing-fits")
+
+
+def _is_batch(typed: dict[str, Any]) -> bool:
+    return typed["mode"] == "batch" if "mode" in typed else bool(typed.keys() & BatchInput._declared_fields)
+
+
+def _bare_time(typed: dict[str, Any]) -> bool:
+    """Slurm reads 4 and 4:00 as minutes, which people seldom mean."""
+    return bool(re.fullmatch(r"\s*\d+(:\d+)?\s*", typed.get("time", "")))
+
+
+def _spelt_out(cluster: ClusterNow, typed: dict[str, Any]) -> dict[str, Any]:
+    """A link may name a preset beside a size or a model. The form can show that only as plain fields."""
+    preset = knowledge(cluster).presets.get(typed.get("preset", ""))
+    if preset and "way" not in typed and typed.keys() & {"vram_gb", "model", "config"}:
+        fields: dict[str, Any] = {name: str(value) for name, value in preset.as_input().items()}
+        if "software" in fields:
+            fields["software"] = [fields["software"]]
+        return fields | {name: value for name, value in typed.items() if name != "preset"}
+    return typed
 
 
 def _tidy(typed: dict[str, Any]) -> dict[str, Any]:
@@ -74,7 +97,7 @@ def _tidy(typed: dict[str, Any]) -> dict[str, Any]:
         way = "model" if typed.keys() & {"model", "config"} else "preset" if "preset" in typed else "vram"
         if way == "model" and "vram_gb" in typed:
             typed = {"measured_gb": typed["vram_gb"], **typed}
-    if "mode" not in typed and typed.keys() & BatchInput._declared_fields:
+    if _is_batch(typed):
         typed = {**typed, "mode": "batch"}
     hidden = [name for other, names in _FIELDS_OF_WAY.items() if other != way for name in names]
     hidden += ["x11"] if typed.get("mode") == "batch" else [*BatchInput._declared_fields, "mode"]
@@ -145,7 +168,7 @@ def _answer_context(cluster: ClusterNow, typed: dict[str, Any], question: Questi
             for each in answer.savings
             if workload
         ],
-        "time_in_minutes": re.fullmatch(r"\s*\d+(:\d+)?\s*", typed.get("time", "")),
+        "time_in_minutes": _bare_time(typed),
     }
     if nearest:
         # The nearest need stands on its own figures, without the model or preset that did not fit.

@@ -14,7 +14,7 @@ from advisor.input.need import need_as_input
 from advisor.text.answers import diagnosis_lines, error_lines
 from advisor.views.links import advisor_link
 from inventory.current import cluster_of
-from inventory.text.reply import bare_text, page_or_text, text_reply, wants_text
+from inventory.text.reply import bare_text, no_reading, page_or_text, text_reply, wants_text
 
 _DIFF_MARKS = {"+": "added", "-": "removed"}
 
@@ -27,8 +27,10 @@ _DIFF_MARKS = {"+": "added", "-": "removed"}
 def doctor(request: HttpRequest) -> HttpResponse:
     cluster = cluster_of(request)
     # A browser sends every line of a text area with CRLF, whatever was pasted.
-    typed = {name: request.POST.get(name, "").replace("\r\n", "\n") for name in ("log", "script", "vram_gb")}
-    files = {name: file for name in ("log", "script") if (file := request.FILES.get(f"{name}_file"))}
+    # An upload has its text area's name, and arrives as an empty value if no file was chosen.
+    fields = ("log", "script", "vram_gb")
+    typed = {name: "".join(request.POST.getlist(name)).replace("\r\n", "\n") for name in fields}
+    files = {name: file for name in ("log", "script") if (file := request.FILES.get(name))}
     context: dict[str, Any] = {"typed": typed}
     form = DiagnosisInput(data=typed | files)
     if not form.is_valid():
@@ -46,6 +48,8 @@ def doctor(request: HttpRequest) -> HttpResponse:
     if wants_text(request):
         if "errors" in context:
             return bare_text(error_lines(context["errors"]), 400)
+        if not (cluster.picture or found.cause or given.get("log")):
+            return no_reading()
         lines = diagnosis_lines(found, settings.HELP_CONTACT)
         return text_reply(request, lines, "fault-found" if found.cause else "ok")
     return render(request, "advisor/doctor.html", context)

@@ -10,7 +10,7 @@ from advisor.job_lookup import look_up
 from advisor.text.answers import job_lines
 from advisor.views.links import advisor_link
 from inventory.current import cluster_of
-from inventory.text.reply import page_or_text, text_reply, wants_text
+from inventory.text.reply import no_reading, page_or_text, text_reply, wants_text
 
 
 @require_safe
@@ -19,6 +19,8 @@ from inventory.text.reply import page_or_text, text_reply, wants_text
 def job(request: HttpRequest) -> HttpResponse:
     cluster, job_id = cluster_of(request), request.GET.get("id", "").strip()
     if wants_text(request):
+        if cluster.picture is None:
+            return no_reading()
         return text_reply(request, job_lines(look_up(cluster, job_id, request.user)))
     context: dict[str, Any] = {"job_id": job_id}
     if job_id:

@@ -40,7 +40,7 @@ class CardAvailability(Counts, kw_only=True):
     vram_mib: int | None
     compute_capability: str | None
     identified: bool
-    gres: list[str]
+    gres_types: list[str]
     partitions: list[str]
     gpu_nodes: int
     not_free: list[NotFree]
@@ -70,7 +70,7 @@ def _card(view: CardView) -> CardAvailability:
         **view.counts._asdict(),
         **card_fields(view.card),
         identified=view.card.identified,
-        gres=list(view.gres_types),
+        gres_types=list(view.gres_types),
         partitions=list(view.partitions),
         gpu_nodes=len(view.nodes),
         not_free=[NotFree(*each) for each in view.why_not_free],

@@ -20,10 +20,9 @@ _EDITABLE = (
 
 
 class Card(msgspec.Struct, kw_only=True):
-    """`gres` and `totals` are for this cluster; `totals` is null if it has no such card."""
+    """`gres_types` and `totals` are for this cluster; `totals` is null if it has no such card."""
 
     card: str
-    slug: str
     name: str
     model: str
     vendor: str
@@ -34,7 +33,7 @@ class Card(msgspec.Struct, kw_only=True):
     fp32_tflops: float | None
     fp64_tflops: float | None
     description: str
-    gres: list[str]
+    gres_types: list[str]
     totals: Counts | None
 
 
@@ -60,7 +59,8 @@ class CardEdit(serializers.ModelSerializer[models.Card]):
 
 class NewCard(CardEdit):
     class Meta(CardEdit.Meta):
-        fields = ("slug", *_EDITABLE)
+        fields = ("card", *_EDITABLE)
+        extra_kwargs = {"card": {"source": "slug"}}
 
 
 class InUse(APIException):
@@ -76,9 +76,9 @@ class CardsView(ClusterView):
     def fields(self, card: models.Card) -> dict[str, Any]:
         view = self.cluster.picture.cards.get(card.slug) if self.cluster.picture else None
         return {
-            **{name: getattr(card, name) for name in ("slug", *_EDITABLE)},
+            **{name: getattr(card, name) for name in _EDITABLE},
             **card_fields(card.facts()),
-            "gres": view.gres_types if view else (),
+            "gres_types": view.gres_types if view else (),
             "totals": Counts(**view.counts._asdict()) if view else None,
         }
 

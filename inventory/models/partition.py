@@ -49,7 +49,7 @@ class Partition(CuratedModel):
         max_length=12,
         choices=Access,
         default=Access.UNCONFIRMED,
-        help_text="The advisor uses a restricted partition only when the user names it.",
+        help_text="A restricted partition is offered only to users who name it or whom Slurm admits.",
     )
     audience = models.CharField(
         "for whom", max_length=200, blank=True, help_text='Such as "the imaging lab".'

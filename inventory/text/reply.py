@@ -43,4 +43,4 @@ def text_reply(request: HttpRequest, lines: Iterable[str], outcome: Outcome = "o
 
 
 def no_reading() -> HttpResponse:
-    return bare_text("The portal has not been able to read Slurm yet, so it cannot say what is free.", 503)
+    return bare_text("The portal has not been able to read Slurm yet, so it cannot answer.", 503)

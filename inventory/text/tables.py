@@ -26,7 +26,7 @@ def card_lines(cluster: ClusterNow, picture: Picture) -> Iterator[str]:
         return
     when = f"{age} ago" if cluster.stale else f"now (updated {age} ago)"
     yield from (f"{totals.free_public:,} of {plural(totals.total, 'GPU')} free {when}", "")
-    heading = ("CARD", "FREE", "IN_USE", "TOTAL", "WAITING", "GRES", "IDLE BUT NOT FREE")
+    heading = ("CARD", "FREE", "ALLOCATED", "TOTAL", "WAITING", "GRES", "THE REST")
     yield from aligned([heading, *map(_card_row, picture.cards.values())], "<>>>><<")
 
 
@@ -99,7 +99,7 @@ _MEMORY_DETAIL = (
 )
 _LAST = (
     Column("GPUS", ">", _gpus),
-    Column("FREE", ">", lambda nodes: str(sum(each.counts.free for each in nodes))),
+    Column("FREE", ">", lambda nodes: str(sum(each.counts.free_public for each in nodes))),
     Column("GPU_TYPES", "<", lambda nodes: _types(nodes) or "-", summed=False),
     Column("PARTITIONS", "<", lambda nodes: ",".join(nodes[0].reading.partitions) or "-", summed=False),
 )

@@ -165,7 +165,7 @@ def test_the_page_reads_uploads_escapes_them_and_keeps_nothing(client, caplog, d
     log = SimpleUploadedFile("slurm-1.out", f"<img src=x> {GPU_FULL}\r\n".encode("utf-16"))
 
     with django_assert_num_queries(1):
-        page = client.post("/doctor/", {"log_file": log, "script": script().replace("\n", "\r\n")}).text
+        page = client.post("/doctor/", {"log": log, "script": script().replace("\n", "\r\n")}).text
 
     assert "Out of GPU memory" in page
     assert "&lt;img src=x&gt;" in page

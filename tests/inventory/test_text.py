@@ -67,6 +67,7 @@ def test_stale_data_and_notices_come_first_and_hold_no_escape_codes(demo, client
     [
         ("/advisor/?vram=24", 400, "Did you mean vram_gb?"),
         ("/advisor/?time=soon", 400, "Time: Cannot read"),
+        ("/advisor/?task=full", 400, "Give a model too"),
         ("/?cluster=other", 404, "There is no cluster"),
     ],
 )
@@ -77,6 +78,31 @@ def test_errors_are_text_too(demo, client, address, status, words):
     assert words in reply.text
 
 
-@pytest.mark.parametrize("page", ["/", "/advisor/"])
+@pytest.mark.parametrize("page", ["/", "/advisor/", "/jobs/?id=9"])
 def test_without_a_reading_there_are_no_zeros(db, client, page):
     assert client.get(page, headers=CURL).status_code == 503
+
+
+def test_without_a_reading_no_script_is_passed(db, client):
+    reply = client.post("/doctor/", {"script": "#!/bin/sh\n#SBATCH -p nosuch\nls"}, headers=CURL)
+
+    assert reply.status_code == 503
+
+
+@pytest.mark.parametrize("query", ["vram_gb=40&preset=whisper-large", "model=1B&preset=alphafold-3"])
+def test_the_page_the_text_and_the_api_read_a_mixed_question_alike(demo, client, query):
+    first = client.get(f"/api/v1/advice/?{query}").json()["options"][0]
+
+    assert f"fits: {first['name']}" in client.get(f"/advisor/?{query}", headers=CURL).text
+    assert client.get(f"/advisor/?{query}").context["lead"].card.slug == first["card"]
+
+
+def test_a_bare_time_is_said_to_be_minutes(demo, client):
+    assert "that time means 4 min" in client.get("/advisor/?time=4", headers=CURL).text
+
+
+def test_the_client_is_served_for_the_cluster_that_was_asked_for(demo, client):
+    collect_lines(node_line("g1"), name="south")
+
+    assert "\nCLUSTER = 'south'\n" in client.get("/gpus?cluster=south").text
+    assert "\nCLUSTER = ''\n" in client.get("/gpus").text

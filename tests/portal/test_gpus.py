@@ -72,6 +72,7 @@ def test_the_flags_choose_nodes_as_slurmpics_do(gpus):
     assert node_names(gpus("-gp", "shared")) == []
     assert "ALLOC_MEM" in gpus("-r")
     assert "Did you mean shared?" in gpus("-p", "sharde", status=2)
+    assert "no partition" in gpus("-p", "sharde", "--json", status=2)
     assert [node["name"] for node in json.loads(gpus("-p", "gee", "--json"))["results"]] == ["compute-128"]
 
 
@@ -92,6 +93,21 @@ def test_fit_takes_a_size_or_a_model(gpus):
     assert json.loads(gpus("--json", "fit", "90"))["options"][0]["card"] == "h100-nvl"
 
 
+def test_args_and_script_leave_out_nothing_that_was_asked(gpus):
+    assert "--partition=caracol" in gpus("-p", "caracol", "fit", "24G", "--args")
+    assert "--time=02:00:00 --x11\n" in gpus("fit", "8", "--x11", "--args")
+    assert "You may hold 5 GPUs" in gpus("fit", "8", "--args")
+    assert "Try --now" not in gpus("fit", "90G", "--args")
+    assert "torchrun" in gpus("fit", "--model", "Llama-3.1-8B", "--task", "full", "--script")
+    assert "likely" in gpus(
+        "fit", "--model=7B", "--task=full", "--optimizer=adamw8bit", "--gradient-checkpointing"
+    )
+
+
+def test_a_refused_token_is_named_by_where_it_is_kept(gpus):
+    assert "put it in GPU_PORTAL_TOKEN" in gpus(status=3, GPU_PORTAL_TOKEN="gpup_old")
+
+
 def test_why_explains_a_pending_job(gpus):
     assert "Slurm's reason: Resources" in gpus("why", "9")
     assert "not in the last reading" in gpus("why", "999", status=2)
@@ -108,6 +124,7 @@ def test_doctor_and_check_say_by_their_status_whether_they_found_a_fault(gpus, t
     assert "Nothing in the script" in gpus("check", str(script))
     assert "Did you mean l40s?" in gpus("check", "-", input=good.replace("l40s", "l04s"), status=1)
     assert json.loads(gpus("check", "--json", str(script)))["cause"] is None
+    assert "Nothing in the script" in gpus("doctor", "-", str(script))
     assert "No such file" in gpus("check", str(tmp_path / "missing"), status=2)
 
 
@@ -119,6 +136,7 @@ def test_of_a_log_past_the_limit_the_end_is_sent(gpus, tmp_path):
 
     assert "Out of GPU memory" in shown
     assert "last 12 MiB" in shown
+    assert gpus("doctor", "-", input=log.read_text(), status=1) == shown
 
 
 def test_an_unreachable_portal_is_said_plainly(gpus):
@@ -142,7 +160,7 @@ def test_it_runs_on_python_3_6_in_an_ascii_locale(gpus):
     old = {"python": require("python3.6"), "LC_ALL": "C"}
 
     assert len(node_names(gpus("-gr", **old))) == 8
-    assert gpus("fit", "8", "-n2", "--args", **old).count("--gres=gpu:tesv100:2") == 1
+    assert gpus("fit", "8", "-G2", "--args", **old).count("--gres=gpu:tesv100:2") == 1
     assert "Write --mem" in gpus(
         "check", "-", input="#!/bin/sh\n#SBATCH -mem=1G # \u00e9\nls", status=1, **old
     )

@@ -20,7 +20,7 @@ def test_editing_a_card_changes_the_advice_and_is_recorded(client, as_admin):
 
 
 def test_a_card_can_be_added_given_to_a_node_taken_back_and_deleted(client, as_admin):
-    card = {"slug": "zeta", "model": "Zeta", "vram_mib": 4096, "compute_capability": "8.0"}
+    card = {"card": "zeta", "model": "Zeta", "vram_mib": 4096, "compute_capability": "8.0"}
     assert as_admin("post", "cards/", card).status_code == 201
 
     node = as_admin(
