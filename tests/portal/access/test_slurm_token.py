@@ -27,7 +27,10 @@ def quote_in_place_of_http(request):
 def test_the_token_is_shown_and_kept_nowhere(tmp_path):
     answer = [lambda request: request.replay("24.11/typed/v0.0.42")]
     with http_server(lambda request: answer[0](request)) as url:
-        portal = Portal(tmp_path, SLURM_URL=url, SLURM_TOKEN=TOKEN, COLLECT_SECONDS=1, WORKERS=1)
+        # On SQLite, whose file can be searched.
+        portal = Portal(
+            tmp_path, SLURM_URL=url, SLURM_TOKEN=TOKEN, COLLECT_SECONDS=1, WORKERS=1, DATABASE_URL=""
+        )
         portal.create_admin()
         admin = {"Authorization": f"Bearer {portal.run('create_token', 'admin').strip()}"}
         with portal.serving() as server:
