@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
+from inventory.text.reply import bare_text
 from portal.views import failure
 
 
@@ -13,7 +14,7 @@ def is_browser(request: HttpRequest) -> bool:
 def refuse(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
     if is_browser(request) or request.path_info.startswith("/api/"):
         return failure(request, status, code, message)
-    return HttpResponse(f"{message}\n", "text/plain; charset=utf-8", status)
+    return bare_text(message, status)
 
 
 def ask_for_token(request: HttpRequest, code: str, cause: str) -> HttpResponse:
