@@ -55,7 +55,7 @@ def diagnose(cluster: ClusterNow, log_text: str, script_text: str, vram_gb: floa
     cause = next((finding.cause for finding in (from_log if has_log else checked) if finding.cause), None)
     fix = None
     if picture:
-        asked = _asked(written, cluster, known, log.facts, vram_gb)
+        asked = _asked(written, picture, known, log.facts, vram_gb)
         to_mend = _cause_to_mend(from_log, checked, script is not None)
         fix = remedy(to_mend, log.facts, asked, cards, picture, cluster.now_if_fresh)
     args = fix.option.args if fix and fix.option else ()
@@ -89,10 +89,13 @@ def _cause_to_mend(from_log: Sequence[Finding], checked: Sequence[Finding], has_
         return None
     if first and first.cause not in _OF_THE_REQUEST:
         return first.cause
+    if not has_script or (from_log and not first):
+        return None
+    for finding in checked:
+        if finding.cause in ("request-unsatisfiable", "no-gpu-visible"):
+            return finding.cause
     # A GPU that the script does ask for is hidden by something else, which no request mends.
-    suspects = [*checked, *([first] if first and first.cause == "request-unsatisfiable" else [])]
-    causes = (each.cause for each in suspects if each.cause in ("request-unsatisfiable", "no-gpu-visible"))
-    return next(causes, None) if has_script and (first or not from_log) else None
+    return first.cause if first and first.cause == "request-unsatisfiable" else None
 
 
 def _summary(cause: str | None, has_log: bool, unexplained: bool, knows_cluster: bool) -> str:
@@ -122,12 +125,10 @@ def _card_in(facts: logs.LogFacts, cluster: ClusterNow) -> tuple[CardFacts, ...]
 
 
 def _asked(
-    need: Need, cluster: ClusterNow, known: Knowledge, facts: logs.LogFacts, vram_gb: float | None
+    need: Need, picture: Picture, known: Knowledge, facts: logs.LogFacts, vram_gb: float | None
 ) -> Need:
     """The failed request, with its software, and free to move to any public partition."""
-    public = (
-        [name for name, each in cluster.picture.partitions.items() if each.public] if cluster.picture else []
-    )
+    public = [name for name, each in picture.partitions.items() if each.public]
     partitions = tuple(dict.fromkeys([*need.partitions, *public])) if need.partitions else ()
     software = _software(known, facts.software)
     return known.steered(replace(need, vram_gb=vram_gb, partitions=partitions, software=software))
