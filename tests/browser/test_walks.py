@@ -1,13 +1,12 @@
 """A student's day and an admin's, each from start to end, on a real Slurm."""
 
-import shlex
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import copied_from, sign_in_to_admin
-from tests.support.portal import Portal
+from tests.support.portal import portal_of
 from tests.support.programs import wait_for
 from tests.support.slurm_lab import SlurmLab
 from tests.support.slurm_site import SITES
@@ -16,10 +15,6 @@ OUT_OF_MEMORY = (
     "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 6.00 GiB. "
     "GPU 0 has a total capacity of 44.39 GiB of which 1.10 GiB is free."
 )
-
-
-def portal_of(lab, folder):
-    return Portal(folder, lab.env, SLURM_PREFIX=shlex.join(lab.as_user), COLLECT_SECONDS=1)
 
 
 def submit(lab, script):

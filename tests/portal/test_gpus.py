@@ -12,7 +12,7 @@ from contextlib import suppress
 import pytest
 
 from portal import gpus as client
-from tests.support.portal import Portal
+from tests.support.portal import Portal, portal_of
 from tests.support.programs import free_port, require, wait_for
 from tests.support.slurm_site import SITES
 
@@ -168,7 +168,7 @@ def test_it_runs_on_python_3_6_in_an_ascii_locale(gpus):
 
 def test_srun_takes_its_args_and_stops_when_it_has_none(typed_lab, tmp_path):
     lab = typed_lab
-    portal = Portal(tmp_path, lab.env, SLURM_PREFIX=shlex.join(lab.as_user), COLLECT_SECONDS=1)
+    portal = portal_of(lab, tmp_path)
     lab.run("scontrol", "update", "NodeName=ada01", "State=DRAIN", "Reason=fan \x1b[2J\x1b]0;owned\x07")
     portal.run("collect")
     portal.run("import_inventory", SITES / "typed.csv")

@@ -3,19 +3,12 @@
 import os
 import pty
 import re
-import shlex
 import subprocess
 
 import pytest
 
-from tests.support.portal import Portal
+from tests.support.portal import Portal, portal_of
 from tests.support.slurm_site import SITES
-
-
-def portal_of(lab, folder, **settings):
-    return Portal(
-        folder, lab.env, **{"SLURM_PREFIX": shlex.join(lab.as_user), "COLLECT_SECONDS": 1, **settings}
-    )
 
 
 def paste_into_a_terminal(lab, line, then):

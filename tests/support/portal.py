@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sqlite3
 import subprocess
 import sys
@@ -112,3 +113,10 @@ class Portal:
     def wait_for_a_new_reading(self):
         last = self.api("availability/")["collected_at"]
         return self.wait_for_availability("a new reading", lambda reply: reply["collected_at"] != last)
+
+
+def portal_of(lab, folder, **settings):
+    """It reads the lab's Slurm every second, as an unprivileged user."""
+    return Portal(
+        folder, lab.env, **{"SLURM_PREFIX": shlex.join(lab.as_user), "COLLECT_SECONDS": 1, **settings}
+    )

@@ -1,6 +1,5 @@
 """The real agent reports to a running portal, which reads a real Slurm."""
 
-import shlex
 from pathlib import Path
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from inventory.agent import gpu_portal_agent
 from tests.support import nvml
 from tests.support.nvml import a100_slice, card, sliced_a100
-from tests.support.portal import Portal
+from tests.support.portal import portal_of
 from tests.support.programs import wait_for
 from tests.support.slurm_lab import SlurmLab
 
@@ -29,7 +28,7 @@ def lab():
 @pytest.fixture(scope="module")
 def portal(lab, tmp_path_factory):
     folder = tmp_path_factory.mktemp("portal")
-    portal = Portal(folder, lab.env, SLURM_PREFIX=shlex.join(lab.as_user), COLLECT_SECONDS=1, WORKERS=1)
+    portal = portal_of(lab, folder, WORKERS=1)
     portal.create_admin()
     portal.tokens = {
         scope: portal.run("create_token", "admin", "--scope", scope).strip() for scope in ("agent", "read")
