@@ -8,21 +8,21 @@ import sys
 USAGE = """\
 usage: gpu-portal COMMAND [options]
 
-  serve              serve the portal and keep collecting (--demo to try it without Slurm)
-  collect            read Slurm, or saved output, once
+  serve              serve the portal and keep reading Slurm (add --demo to try it without Slurm)
+  collect            read the cluster once, from Slurm or from saved scontrol output
   import_jobs        read past jobs from Slurm's accounting
-  import_inventory   say which cards the nodes have, from a CSV file
-  export_inventory   write the same file
-  check_deployment   check Slurm, the cards and the suggested requests
+  import_inventory   set which GPU models the nodes have, from a CSV file or another table
+  export_inventory   print the nodes and their GPU models as CSV, to edit and import again
+  check_deployment   check that Slurm answers, and that it accepts the requests that the portal suggests
   createsuperuser    create an admin
   create_token       create an API token
   backup             copy the database to a file
   restore            replace the database with a backup
-  migrate            bring the database up to date, and nothing else
+  migrate            update the database after an upgrade, then exit
   agent              on a GPU node: report its cards, and what jobs use of them
   measure            in a job: run a command and print its peak GPU memory
 
-`gpu-portal COMMAND --help` explains one; `gpu-portal help` lists Django's commands too."""
+Run `gpu-portal COMMAND --help` for its options. `gpu-portal help` lists Django's commands too."""
 
 # `serve` migrates by itself, once it has chosen its data folder.
 _NEED_TABLES = {

@@ -76,6 +76,12 @@ def failure_of(cluster_id: int) -> list[str]:
     """Say to admins why ended jobs are not being recorded, if they are not."""
     errors = Bookmark.objects.filter(cluster=cluster_id).exclude(error="").values_list("error", flat=True)
     if errors:
-        return [f"Ended jobs are not being recorded; they will be caught up. {errors[0]}"]
+        return [
+            "Ended jobs are not being recorded. The portal will catch up once Slurm's accounting answers. "
+            f"{errors[0]}"
+        ]
     late = Pass.objects.filter(cluster=cluster_id, kind__in=SCHEDULE).exclude(error="")
-    return [f"The search for late job records has failed, and will go on. {one.error}" for one in late[:1]]
+    return [
+        f"The search for late job records has failed, and the portal will try again. {one.error}"
+        for one in late[:1]
+    ]

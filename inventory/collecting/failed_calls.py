@@ -6,15 +6,21 @@ from inventory.slurm.snapshot import FailedCall
 from inventory.wording import last_read
 
 _MEANWHILE = {
-    "config": "Slurm's settings: {age}",
-    "reservations": "Reservations: {age}",
-    "jobs": "The queue: {age}",
-    "qos": "The use of each QOS is counted from the jobs in sight",
-    "qos_definitions": "QOS limits in the database: {age}",
-    "associations": "Accounts: {age}",
-    "shares": "Fair-share and what is spent of budgets: {age}",
-    "queue": "Jobs are read from scontrol alone, where a job's comment can pass for another job",
-    "node_notes": "Nodes are read from scontrol alone, where a node's comment can pass for another node",
+    "config": "The portal cannot read Slurm's settings ({age})",
+    "reservations": "The portal cannot read the reservations ({age})",
+    "jobs": "The portal cannot read the queue ({age})",
+    "qos": "The portal cannot read how much of each QOS is in use, so it adds up the jobs that it can see",
+    "qos_definitions": "The portal cannot read the QOS limits in Slurm's database ({age})",
+    "associations": "The portal cannot read the accounts ({age})",
+    "shares": "The portal cannot read fair-share and the use of budgets ({age})",
+    "queue": (
+        "The portal cannot check scontrol's jobs against squeue, so text in a job's comment could be "
+        "mistaken for another job"
+    ),
+    "node_notes": (
+        "The portal cannot check scontrol's nodes against sinfo, so text in a node's comment could be "
+        "mistaken for another node"
+    ),
 }
 
 

@@ -46,7 +46,7 @@ def start_import(cluster: Cluster, since: int) -> tuple[Pass, list[str]]:
     changes = {"since": since, "running": True, "error": ""}
     earlier = import_of(cluster)
     if earlier and earlier.reached > max(earlier.since, since):
-        notes.append(f"The import resumes at {day_of(earlier.reached)}, where it had got to.")
+        notes.append(f"The import resumes at {day_of(earlier.reached)}, where it stopped last time.")
     else:
         changes |= {"until": now, "reached": now, "added": 0, "window": Pass.FIRST_WINDOW}
     key = {"cluster": cluster, "kind": Pass.Kind.IMPORT}
@@ -62,7 +62,7 @@ def stop_import(cluster: Cluster) -> None:
 
 def progress(one: Pass) -> str:
     return (
-        f"The import has read back to {day_of(one.reached)} ({one.percent}%) "
+        f"The import is {one.percent}% done. It has gone back to {day_of(one.reached)} "
         f"and added {plural(one.added, 'GPU job')}."
     )
 

@@ -12,7 +12,9 @@ class ClusterCommand(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--cluster", metavar="NAME", help="default: the first cluster made")
+        parser.add_argument(
+            "--cluster", metavar="NAME", help="the cluster's name (default: the first one that was added)"
+        )
 
     def cluster(self, name: str | None) -> ClusterNow:
         try:

@@ -41,7 +41,7 @@ def test_accounts_outlast_the_database_and_everyone_is_told(install, admin_clien
     assert collect() == ""
     install(sacctmgr="echo 'Connection refused' >&2; exit 1")
 
-    assert "Accounts: last read" in collect()
+    assert "cannot read the accounts (last read" in collect()
     poll("default")  # it does not ask again so soon, and still knows of the failure
 
     assert "cannot read Slurm's QOS limits (last read" in advice("bio")

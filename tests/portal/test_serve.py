@@ -20,8 +20,8 @@ def test_without_slurm_the_demo_is_served_from_a_folder_of_its_own(tmp_path):
 
     assert f"GPU_PORTAL_HOME={tmp_path}/home/demo" in server.log.read_text()
     assert "createsuperuser" in server.log.read_text()
-    assert server.log.read_text().split("\ngpu-portal demo")[0] == (
-        "No Slurm answers here, so this is the demo. `gpu-portal collect` says why."
+    assert server.log.read_text().split("\nThe demo is at http")[0] == (
+        "Slurm does not answer, so the portal shows a demo. Run `gpu-portal collect` to see why."
     )
     assert not (tmp_path / "home/portal.sqlite3").exists()
     assert server.process.returncode == 0

@@ -70,9 +70,9 @@ def test_check_deployment_passes_each_request_by_slurm(typed_lab, tmp_path):
     passed = portal.run("check_deployment")
     refused = portal.run("check_deployment", "--partition=owners", status=1)
 
-    assert "ok    --partition=gpu --gres=gpu:a100:2 --constraint=vram80 " in passed
+    assert "ok    Slurm accepts --partition=gpu --gres=gpu:a100:2 --constraint=vram80 " in passed
     assert "--nodes=2" in passed
-    assert "FAIL  --partition=owners" in refused
+    assert "FAIL  Slurm does not accept --partition=owners" in refused
     assert "not permitted" in refused
     assert typed_lab.run("squeue", "-h") == ""
 

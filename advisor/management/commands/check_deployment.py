@@ -24,18 +24,26 @@ class Command(ClusterCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--account", default="", help="for sites whose jobs must name one")
-        parser.add_argument("--partition", action="append", default=[], help="try these, not the public ones")
+        parser.add_argument(
+            "--account", default="", help="the Slurm account to test with, if jobs at your site must name one"
+        )
+        parser.add_argument(
+            "--partition",
+            action="append",
+            default=[],
+            help="test this partition in place of the public ones; repeat it to test several",
+        )
 
     def handle(
         self, *args: Any, cluster: str | None, account: str, partition: list[str], **options: Any
     ) -> None:
         if all_clusters() and (known := self.cluster(cluster)).source != Collection.Source.SLURM:
             raise CommandError(
-                f"Cluster {known.name} is not read from Slurm (its source is: {known.source})."
+                f"Cluster {known.name} is not read from Slurm (its source is: {known.source}), so there is "
+                "nothing to check. Choose another with --cluster."
             )
         call_command("collect", cluster=cluster, stdout=self.stdout, stderr=self.stderr)
-        self._report("ok", "Slurm answers")
+        self._report("ok", "Slurm answers.")
         current = self.cluster(cluster)
         self._check_inventory(current)
         self._check_requests(current, Need(account=account, partitions=tuple(partition)))
@@ -51,26 +59,39 @@ class Command(ClusterCommand):
         for failure in drift.failed_calls:
             self._report("warn", failure)
         for node in drift.unreadable:
-            self._report("FAIL", f"node {node.name} cannot be read: {node.cause}")
+            self._report("FAIL", f"The portal cannot read node {node.name}: {node.cause}")
         for kind in drift.unidentified:
-            self._report("FAIL", f"unidentified card: {kind.gres_type or 'untyped GPUs'} on {kind.hosts}")
+            gpus = f'GPUs of type "{kind.gres_type}"' if kind.gres_type else "untyped GPUs"
+            self._report(
+                "FAIL",
+                f"The {gpus} on {kind.hosts} are unidentified. Choose their card under Needs attention in "
+                "the admin, or run `gpu-portal import_inventory`.",
+            )
         if not drift.unidentified:
-            self._report("ok", "all cards are identified")
+            self._report("ok", "All cards are identified.")
         if drift.unconfirmed:
             names = series([partition.name for partition in drift.unconfirmed])
-            self._report("warn", f"counted as public until an admin confirms it: {names}")
+            self._report(
+                "warn",
+                f"The portal assumes that anyone may use these partitions: {names}. Confirm or restrict "
+                "them under Needs attention in the admin.",
+            )
 
     def _check_requests(self, cluster: ClusterNow, base: Need) -> None:
         source = slurm_source(cluster.name)
         if not isinstance(source, CommandSource):
             self._report(
-                "warn", "requests were not tried: that takes sbatch, and this cluster is read by slurmrestd"
+                "warn",
+                "The suggested requests were not tested, because that needs sbatch and this cluster is "
+                "read through slurmrestd.",
             )
             return
         requests = trial_requests(cluster.state, base) if cluster.state else []
         if not requests:
             self._report(
-                "FAIL", "the advisor has nothing to suggest: no identified card is in a usable partition"
+                "FAIL",
+                "The advisor has nothing to suggest, because no usable partition has an identified card. "
+                "Identify the cards, or name a partition with --partition.",
             )
         for args in requests:
             shown = " ".join(map(quote_option, args))
@@ -83,6 +104,6 @@ class Command(ClusterCommand):
                     script.encode(),
                 )
             except SlurmError as error:
-                self._report("FAIL", f"{shown}\n      {error}")
+                self._report("FAIL", f"Slurm does not accept {shown}\n      {error}")
             else:
-                self._report("ok", shown)
+                self._report("ok", f"Slurm accepts {shown}")

@@ -30,19 +30,22 @@ _LISTINGS = {
 
 
 class Command(ClusterCommand):
-    help = "Collect once, from Slurm or from saved output. Creates the cluster if it is new."
+    help = "Read the cluster once, from Slurm or from saved scontrol output. A new cluster is added."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         for name, command in _LISTINGS.items():
             parser.add_argument(
-                f"--{name}-file", type=Path, metavar="FILE", help=f"saved `scontrol {command}`, text or JSON"
+                f"--{name}-file",
+                type=Path,
+                metavar="FILE",
+                help=f"the saved output of `scontrol {command}`, as text or JSON",
             )
 
     def handle(self, *args: Any, **options: Any) -> None:
         files = [options[f"{name}_file"] for name in _LISTINGS]
         if any(files) and not files[0]:
-            raise CommandError("Saved output needs --nodes-file too.")
+            raise CommandError("Add --nodes-file. The portal cannot read the other files without the nodes.")
         first = Cluster.objects.values_list("name", flat=True).first()
         name = options["cluster"] or first or next(iter(settings.CLUSTERS), DEFAULT_CLUSTER)
         try:
@@ -64,7 +67,8 @@ class Command(ClusterCommand):
             self.stdout.write(f"{name}: {sizes}, {free_now(stored).total} free.")
             if unknown := sum(view.counts.total for view in state.cards.values() if not view.card.identified):
                 self.stdout.write(
-                    f"{plural(unknown, 'GPU')} unidentified: use the admin, or import_inventory."
+                    f"The portal cannot identify {plural(unknown, 'GPU')}. Choose the card under Needs "
+                    "attention in the admin, or run `gpu-portal import_inventory`."
                 )
 
 

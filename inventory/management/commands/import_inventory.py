@@ -34,7 +34,7 @@ class Command(ClusterCommand):
             with file.open("rb") as opened:
                 data = opened.read(MAX_BYTES + 1)
         except OSError as error:
-            raise CommandError(f"{file}: {error.strerror}") from error
+            raise CommandError(f"Cannot read {file}: {error.strerror}.") from error
         chosen = Cluster.objects.get(pk=self.cluster(cluster).id)
         with exclusive_edit():
             plan = plan_import(chosen, data, overwrite=overwrite)
@@ -47,5 +47,7 @@ class Command(ClusterCommand):
         for warning in plan.warnings:
             self.stderr.write(f"Warning: {warning}")
         self.stdout.write(
-            "Dry run: nothing was changed." if dry_run else f"Imported {plural(plan.row_count, 'row')}."
+            "Nothing was changed. Run it without --dry-run to import."
+            if dry_run
+            else f"Imported {plural(plan.row_count, 'row')}."
         )

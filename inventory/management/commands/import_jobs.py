@@ -42,8 +42,8 @@ class Command(ClusterCommand):
         if one.reached > one.since:
             cause = f"Slurm's accounting cannot be read: {one.error}" if one.error else "an admin stopped it"
             raise CommandError(f"The import is not finished, because {cause.rstrip('.')}. {_RESUME}")
-        self.stdout.write("The import is finished, and the history has been rebuilt from its jobs.")
+        self.stdout.write("The import is finished. The history charts now include these jobs.")
 
     def _report(self, one: Pass) -> None:
-        self.stdout.write(f"A call failed: {one.error}" if one.error else progress(one))
+        self.stdout.write(f"A call to Slurm's accounting failed: {one.error}" if one.error else progress(one))
         self.stdout.flush()

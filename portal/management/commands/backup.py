@@ -15,13 +15,21 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "path", nargs="?", type=Path, help="a new file, or a folder (default: backups in the data folder)"
+            "path",
+            nargs="?",
+            type=Path,
+            help="a new file, or a folder to put one in (default: the folder backups in the data folder)",
         )
-        parser.add_argument("--keep", type=int, metavar="N", help="then delete all but the folder's newest N")
+        parser.add_argument(
+            "--keep",
+            type=int,
+            metavar="N",
+            help="afterwards, delete all but the newest N backups in the folder",
+        )
 
     def handle(self, *args: Any, path: Path | None, keep: int | None, **options: Any) -> None:
         if keep is not None and (keep < 1 or (path and not path.is_dir())):
-            raise CommandError("--keep takes a number from 1, and a folder to back up to.")
+            raise CommandError("--keep must be 1 or more, and works only when you back up to a folder.")
         if not backup.has_data():
             raise CommandError(f"There is no data to back up. The data folder is {settings.HOME}.")
         try:

@@ -13,18 +13,21 @@ class Command(BaseCommand):
     help = "Print a new API token that acts as the user. It is shown only this once."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("username")
+        parser.add_argument("username", help="the user that the token acts as")
         parser.add_argument("--name", default="command line", help="what the token is for")
         parser.add_argument(
             "--scope",
             choices=ApiToken.Scope.values,
             default=ApiToken.Scope.READ.value,
-            help="read (the default) only reads and asks, write also edits, and agent sends measurements",
+            help=(
+                "what the token may do: read (the default) gets data and advice, write also edits, and "
+                "agent sends a node's measurements"
+            ),
         )
         parser.add_argument(
             "--days",
             default=str(TOKEN_DAYS),
-            help=f"how many days it lasts, or never to expire (default: {TOKEN_DAYS})",
+            help=f"how many days the token lasts, or the word never (default: {TOKEN_DAYS})",
         )
 
     def handle(self, *args: Any, username: str, name: str, scope: str, days: str, **options: Any) -> None:
@@ -36,6 +39,9 @@ class Command(BaseCommand):
         if days != "never" and not (days.isdecimal() and len(days) <= 5 and 1 <= int(days) <= 36_500):
             raise CommandError("--days must be from 1 to 36500, or the word never.")
         if scope == ApiToken.Scope.AGENT and scope not in ApiToken.scopes_for(user):
-            raise CommandError(f"An agent's reports change the inventory, which {username} may not edit.")
+            raise CommandError(
+                f"{username} cannot have an agent token, because an agent's reports change the inventory. "
+                "Name a user who may edit the inventory."
+            )
         expires_at = None if days == "never" else timezone.now() + timedelta(int(days))
         self.stdout.write(ApiToken(user=user, name=name, scope=scope, expires_at=expires_at).issue())

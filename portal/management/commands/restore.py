@@ -14,14 +14,14 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=Path, help="a file that `gpu-portal backup` wrote")
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         try:
             backup.check_restorable(file)
             with schema_lock():
                 if kept := backup.keep_present_data():
-                    self.stdout.write(f"The data until now is in {kept}")
+                    self.stdout.write(f"The data that is being replaced was saved to {kept}")
                 backup.engine.load(file)
         except (BackupError, OSError) as error:
             raise CommandError(f"Cannot restore {file}: {error}. No data was replaced.") from error

@@ -27,18 +27,20 @@ from portal.storage.migrating import migrate
 
 
 class Command(BaseCommand):
-    help = "Migrate, then serve the portal with gunicorn and keep collecting."
+    help = "Update the database, then serve the portal and keep reading Slurm until you stop it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "--host", default="127.0.0.1", help="the address to listen on (default: loopback)"
+            "--host",
+            default="127.0.0.1",
+            help="the address to listen on (default: 127.0.0.1, which only this machine can reach)",
         )
-        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--port", type=int, default=8000, help="the port to listen on (default: 8000)")
         parser.add_argument("--demo", action="store_true", help="show a recorded cluster in place of Slurm")
         parser.add_argument(
             "--demo-if-no-slurm",
             action="store_true",
-            help="the same, unless Slurm answers or has been read before",
+            help="show the demo only if Slurm does not answer and the portal has never read it",
         )
 
     def handle(
@@ -51,7 +53,8 @@ class Command(BaseCommand):
                 slurm_answers()
             except SlurmError:
                 print(
-                    "No Slurm answers here, so this is the demo. `gpu-portal collect` says why.", flush=True
+                    "Slurm does not answer, so the portal shows a demo. Run `gpu-portal collect` to see why.",
+                    flush=True,
                 )
                 _restart_as_demo(host, port)
         with _listen(host, port) as listener:
@@ -66,16 +69,23 @@ class Command(BaseCommand):
             web = _start_gunicorn(listener, host)
         try:
             _collect_while_running(web, demo)
-            raise CommandError(f"gunicorn ended with status {web.returncode}.")
+            raise CommandError(
+                f"The web server (gunicorn) stopped with exit status {web.returncode}. Look for the cause "
+                "in its messages above."
+            )
         finally:
             web.terminate()
             web.wait()
 
     def _greet(self, host: str, port: int, demo: bool) -> None:
         address = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
-        self.stdout.write(f"gpu-portal{' demo' if demo else ''}: {address}  (data in {settings.HOME})")
+        self.stdout.write(f"The {'demo' if demo else 'portal'} is at {address}")
+        self.stdout.write(f"Its data folder is {settings.HOME}")
         if settings.CELERY_BROKER_URL and not demo:
-            self.stdout.write("A broker is set, so collection is left to Celery's beat and worker.")
+            self.stdout.write(
+                "GPU_PORTAL_BROKER_URL is set, so this process does not read Slurm. Run Celery's beat and "
+                "worker to read it."
+            )
         if not (settings.ADMIN_GROUPS or User.objects.filter(is_superuser=True).exists()):
             home = (
                 f"GPU_PORTAL_HOME={shlex.quote(str(settings.HOME))} "
@@ -88,7 +98,7 @@ class Command(BaseCommand):
 
 
 def _has_real_reading() -> bool:
-    """Asked before migrating, so that trying the demo leaves no database behind."""
+    """This runs before the migrations, so that trying the demo leaves no database behind."""
     if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
         return False
     read = Collection.objects.exclude(source=Collection.Source.DEMO).exclude(collected_at=None)
@@ -119,9 +129,10 @@ def _start_gunicorn(listener: socket.socket, host: str) -> subprocess.Popen[byte
     lifeline, _ = os.pipe()  # the other end is open for as long as this process lives
     environment = {**os.environ, LIFELINE: str(lifeline)}
     environment.setdefault("GPU_PORTAL_ALLOWED_HOSTS", f"{socket.gethostname()},{host}")
-    # With a heap for each thread, each would keep the memory that loading a state took.
+    # Otherwise malloc keeps the memory that loading a cluster took: once in each thread's heap, and again
+    # in the hole that a freed reading leaves.
     environment.setdefault("MALLOC_ARENA_MAX", "1")
-    environment.setdefault("MALLOC_MMAP_THRESHOLD_", str(1 << 20))  # and a stored reading would leave a hole
+    environment.setdefault("MALLOC_MMAP_THRESHOLD_", str(1 << 20))
     options = [
         f"--bind=fd://{listener.fileno()}",
         f"--workers={settings.WORKERS}",
