@@ -8,6 +8,7 @@ from datetime import timedelta
 from advisor.doctor import logs, remedies, scripts
 from advisor.doctor.as_submitted import as_submitted
 from advisor.doctor.finding import CAUSES, Finding
+from advisor.doctor.forgotten_gpu import blame_the_script, found_no_gpu
 from advisor.doctor.issue_match import issue_findings
 from advisor.doctor.outlook import outlook
 from advisor.doctor.refusals import Correction, Named, cards_named_by
@@ -38,6 +39,7 @@ _NO_REQUEST_HELPS = (
     "step-does-not-fit-its-job",
 )
 _OF_THE_REQUEST = ("request-unsatisfiable", "no-gpu-visible", "script-error")
+_NO_GPU_REQUESTED = "no-gpu-requested"
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +92,9 @@ class Case:
         # A script may come from another cluster, so beside a log it yields findings but not the cause.
         deciding = self.from_log if self.has_log or recorded else firm(self.from_script)
         self.cause = next((each.cause for each in deciding if each.cause), None)
+        self.lacks_gpu = any(each.rule == _NO_GPU_REQUESTED for each in firm(self.from_script))
+        if self.from_log and self.script and not recorded and scripts.wants_gpu(self.script) is False:
+            self._note_a_forgotten_gpu()
         self.use = recorded.use if recorded and all(map(logs.is_harmless, self.from_log)) else None
 
     def _read_log(self, text: str) -> logs.LogReading:
@@ -114,6 +119,11 @@ class Case:
                 each.rule for each in self.check(parse_script(scripts.asking_for(self.meant, self.request)))
             }
             self.from_script = tuple(each for each in self.from_script if each.rule in rules)
+
+    def _note_a_forgotten_gpu(self) -> None:
+        if found_no_gpu(self.from_log[0]):
+            self.from_log[0], self.lacks_gpu = blame_the_script(self.from_log[0]), True
+            self.from_script = tuple(each for each in self.from_script if each.rule != _NO_GPU_REQUESTED)
 
     def check(self, script: scripts.Script) -> tuple[Finding, ...]:
         return scripts.check_script(script, self.state, self.need.vram_gb, self.need.user)
@@ -169,12 +179,9 @@ class Case:
             return self._another_card(vary, cause)
         if not request:
             return nothing
-        rules = {each.rule for each in firm(self.from_script)}
-        if "card-too-small" in rules:
+        if any(each.rule == "card-too-small" for each in firm(self.from_script)):
             return self._another_card(vary, "card-too-small")
-        return remedies.runnable(
-            vary, request, may_lower=True, lacks_gpu="no-gpu-requested" in rules
-        ), self.need
+        return remedies.runnable(vary, request, may_lower=True, lacks_gpu=self.lacks_gpu), self.need
 
     def _another_card(self, vary: Variations, cause: str | None) -> tuple[Correction, Need]:
         card = remedies.card_needed(cause, self.facts, self.need, self.cards)

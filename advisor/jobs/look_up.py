@@ -68,7 +68,10 @@ def ended_job(cluster: ClusterNow, job_id: str, viewer: Viewer) -> JobRecord | N
 def no_record(job_id: str, viewer: Viewer) -> str:
     if not viewer.is_authenticated:
         return f"The portal does not know who you are, so it cannot show Slurm's record of job {job_id}."
-    return f"The portal has no record of an ended job {job_id} of yours. One takes a minute to arrive."
+    return (
+        f"The portal has no record of an ended job {job_id} of yours. It records only jobs that had a GPU, "
+        "about a minute after they end."
+    )
 
 
 def _has_ended(job: Job, record: JobRecord | None) -> bool:

@@ -238,3 +238,28 @@ def test_the_capability_that_a_log_demands_holds_for_every_cause(cause, built_fo
     need, _ = card_needed(cause, LogFacts(min_capability="9.0", built_for=built_for), Need(), (V100,))
 
     assert [card for card in (L40S, H100) if suits(card, need)] == [H100]
+
+
+NO_GPU = "RuntimeError: No CUDA GPUs are available"
+
+
+@pytest.mark.parametrize("log", [NO_GPU, "GPU available: False, used: False"])
+def test_a_script_that_forgot_its_gpu_gets_one_when_the_log_shows_that_it_needs_one(log):
+    found = diagnose(TYPED, script("-p gpu; -t 60"), log)
+
+    assert correction(TYPED, "-p gpu; -t 60", log) == "-p gpu; -t 60; --gres=gpu:1"
+    assert [each.message for each in found.findings if "asks for no" in each.message] == [
+        found.findings[0].message
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "log"),
+    [
+        ("-p gpu; --gres=gpu:t4:1", NO_GPU),
+        ("-p cpu; -t 60", "AssertionError: Torch not compiled with CUDA enabled"),
+        ("-p gpu; -t 60", "ValueError: bad input"),
+    ],
+)
+def test_no_gpu_is_added_where_its_lack_was_not_the_fault(row, log):
+    assert correction(TYPED, row, log) is None
