@@ -55,7 +55,7 @@ def slurm(db, monkeypatch):
 def test_it_reads_newest_first_in_growing_windows_and_rests(slurm):
     printed = run(days_ago(70))
 
-    assert "(100%) and added 60 GPU jobs" in printed
+    assert "added 60 GPU jobs that the portal did not have" in printed
     assert [end - start for start, end in slurm.calls[:7]] == [
         h * HOUR for h in (6, 12, 24, 48, 96, 168, 168)
     ]
