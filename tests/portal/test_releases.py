@@ -1,5 +1,7 @@
 """What an earlier release stored is migrated whole, and what it replied is still in the replies."""
 
+import csv
+import gzip
 import json
 
 import pytest
@@ -38,3 +40,31 @@ def test_every_reply_keeps_its_status_and_its_fields(upgraded):
         # These lists must stay, but an answer may come to need no note, or to leave nothing to a default.
         missing = sorted(each for each in missing if ".notes[]" not in each and ".defaults[]" not in each)
         assert (now["status"], missing) == (then["status"], []), then["path"]
+
+
+def test_its_backup_is_restored_whole_over_the_present_tables(upgraded):
+    backup = upgraded.folder / "old-backup"
+    backup.write_bytes(gzip.decompress((upgraded.release / f"{ENGINE}.backup.gz").read_bytes()))
+    with upgraded.connect() as database:
+        database.execute("UPDATE inventory_node SET description = 'Edited since'")
+        database.commit()
+
+    upgraded.run("restore", backup)
+
+    assert lost_rows(upgraded.before, restored := upgraded.rows()) == []
+    assert restored.keys() == upgraded.after.keys()
+
+
+def test_its_export_puts_every_card_back(upgraded):
+    export, edit = upgraded.release / "export.csv", upgraded.folder / "edit.csv"
+    edit.write_text("node,gres,model,vram_gb\nmixed01,v100,V100,16\namp01,a100,A100,80\n")
+    assert upgraded.run("import_inventory", edit).count("no change") == 0
+
+    upgraded.run("import_inventory", export, "--overwrite")
+
+    then, now = (
+        [row[:7] for row in csv.reader(text.lstrip("\ufeff").splitlines())]
+        for text in (export.read_text(), upgraded.run("export_inventory"))
+    )
+    assert len(then) > 5
+    assert now == then

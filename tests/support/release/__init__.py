@@ -1,8 +1,9 @@
-"""A database and API replies of each release, against which later code is tested.
+"""A database, a backup, an inventory export and API replies of each release, to test later code with.
 
 `python -m tests.support.release` records those of the present version.
 """
 
+import gzip
 import json
 import re
 import sqlite3
@@ -48,6 +49,10 @@ class Installation(Portal):
     def load(self, dump):
         with self.connect() as database:
             (database.execute if self.url_of_database else database.executescript)(dump)
+
+    def compressed_backup(self):
+        self.run("backup", self.folder / "backup")
+        return gzip.compress((self.folder / "backup").read_bytes(), mtime=0)
 
     def rows(self):
         """By table, each as a dictionary."""

@@ -63,15 +63,17 @@ def record(folder):
             site.run("migrate")
             site.at_the_recorded_time("fill")
             answered = site.at_the_recorded_time("ask", calls)
-            files[f"{engine}.sql"] = site.dump()
+            files[f"{engine}.sql"] = site.dump().encode()
+            files[f"{engine}.backup.gz"] = site.compressed_backup()
+            files["export.csv"] = site.run("export_inventory").encode()
             empty = [table for table, rows in site.rows().items() if not rows]
     if missing := unrecorded_routes(answered):
         sys.exit(f"Add a call that succeeds to CALLS in {__file__} for: {' '.join(missing)}")
     lines = (json.dumps({**call, "reply": shortened(call["reply"])}) for call in answered)
-    files["replies.jsonl"] = "".join(f"{line}\n" for line in lines)
+    files["replies.jsonl"] = "".join(f"{line}\n" for line in lines).encode()
     folder.mkdir(parents=True, exist_ok=True)
-    for name, text in files.items():
-        (folder / name).write_text(text)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
     print(f"Recorded {folder}\nTables without a row: {' '.join(sorted(empty))}")
 
 

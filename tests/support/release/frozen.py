@@ -42,7 +42,10 @@ def fill():
     from django.core.management import call_command
 
     from advisor import models as advisor
+    from advisor.polling import digest_ended
+    from alerts.models import Event, Message, Watch
     from docs_app.models import GuidePage
+    from inventory.clusters.now import all_clusters, choose
     from inventory.collecting.collection import collect, ensure_cluster
     from inventory.collecting.ended_jobs import read_on
     from inventory.models import Card, PartitionRule
@@ -78,6 +81,17 @@ def fill():
     jobs = [ended(70, hosts="ada01", steps=used), ended(71, "TIMEOUT", hosts="ada01")]
     read_on(cluster, lambda *_: jobs, int(NOW.timestamp()))
     GuidePage.objects.create(slug="ours", markdown="# Ours\n\n{{ cards }}\n")
+    digest_ended(choose(all_clusters(), "site"))
+    advisor.Forecast.objects.create(cluster=cluster, job_id="6", made_at=NOW.timestamp(), usual=600)
+    week = NOW + timedelta(days=7)
+    watch = Watch.objects.create(
+        user=admin, kind="free", cluster=cluster, question={"vram_gb": "24"}, created=NOW, expires=week
+    )
+    Event.objects.create(user=admin, key="told", expires=week)
+    times = {"created": NOW, "due": NOW, "send_by": week}
+    Message.objects.create(
+        user=admin, kind="free", channel="mail", ends_watch=watch, subject="Free", body="Go.", **times
+    )
 
 
 if __name__ == "__main__":
