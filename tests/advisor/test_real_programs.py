@@ -5,11 +5,9 @@ import re
 
 import pytest
 
-from tests.support.programs import DEBIAN_PACKAGES, require
+from tests.support.programs import require
 from tests.support.slurm_lab import SlurmLab
 from tests.support.user_jobs import SITE, changed, user_jobs
-
-DEBIAN_PACKAGES.update(gmx="gromacs", mpirun="openmpi-bin", modulecmd="environment-modules")
 
 TOPOLOGY = """
 #include "oplsaa.ff/forcefield.itp"

@@ -1,11 +1,7 @@
 import pytest
 
-from tests.support.programs import NOT_FROM_DEBIAN
 from tests.support.slurm_lab import SlurmLab
 from tests.support.user_jobs import SITE, user_jobs
-
-PROGRAMS = ("accelerate", "conda", "ffmpeg", "llama-server", "ollama", "torchrun", "whisper")
-NOT_FROM_DEBIAN.update(dict.fromkeys(PROGRAMS, "`make test-programs` installs it"))
 
 
 @pytest.fixture(scope="module")

@@ -23,8 +23,12 @@ SLURM_CLIENTS = ("sacct", "sacctmgr", "salloc", "sbatch", "scancel", "scontrol",
 # A program that is not listed comes in the package of its own name.
 DEBIAN_PACKAGES = {
     **dict.fromkeys(SLURM_CLIENTS, "slurm-client"),
+    "gmx": "gromacs",
     "initdb": "postgresql",
+    "mariadb": "mariadb-server",
     "mariadbd": "mariadb-server",
+    "modulecmd": "environment-modules",
+    "mpirun": "openmpi-bin",
     "munged": "munge",
     "munge": "munge",
     "unmunge": "munge",
@@ -41,6 +45,10 @@ DEBIAN_PACKAGES = {
 NOT_FROM_DEBIAN = {
     "docker-compose": "put version 2 or later on PATH; conda-forge has it",
     "python3.6": "put it on PATH; conda-forge has it",
+    **dict.fromkeys(
+        ("accelerate", "conda", "ffmpeg", "llama-server", "ollama", "torchrun", "whisper"),
+        "`make test-programs` installs it",
+    ),
 }
 
 _ports_given: set[int] = set()
