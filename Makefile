@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test quick test-programs lint lock schema
+.PHONY: install run test quick test-programs lint docs tutorials lock schema
 
 install: .venv/.runtime
 
@@ -53,6 +53,12 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.dev
+	$(BIN)/mkdocs build
+
+tutorials: .venv/.dev
+	GPU_PORTAL_TEST_RETAKE=1 GPU_PORTAL_TEST_REQUIRE_PROGRAMS=1 $(BIN)/pytest tests/browser/test_tutorials.py
 
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command 'make lock'
 

@@ -85,6 +85,13 @@ class SlurmLab:
             self.run("scancel", "--quiet", *map(str, job_ids))
             wait_for("jobs to end", lambda: self._queued("%A %F").isdisjoint(job_ids))
 
+    def move_jobs_back(self, seconds: str) -> None:
+        """Move every job into the past in slurmdbd's database. `seconds` is SQL for how long ago it ended."""
+        times = "time_start = time_end - 60, time_eligible = time_end - 90, time_submit = time_end - 90"
+        sql = f"UPDATE lab_job_table SET time_end = UNIX_TIMESTAMP() - ({seconds}), {times}"
+        socket = f"--socket={self.folder}/database/socket"
+        self.run("mariadb", "--no-defaults", socket, "slurm_acct_db", "-e", sql)
+
     def reset(self) -> None:
         self._cancel_all()
         for name in re.findall(r"ReservationName=(\S+)", self.run("scontrol", "show", "reservation")):

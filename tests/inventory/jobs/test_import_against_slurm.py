@@ -40,17 +40,10 @@ def lab():
         yield lab
 
 
-def move_back(lab, seconds):
-    """`seconds` is SQL for how long ago each job ended."""
-    times = "time_start = time_end - 60, time_eligible = time_end - 90, time_submit = time_end - 90"
-    sql = f"UPDATE lab_job_table SET time_end = UNIX_TIMESTAMP() - ({seconds}), {times}"
-    lab.run("mariadb", "--no-defaults", f"--socket={lab.folder}/database/socket", "slurm_acct_db", "-e", sql)
-
-
 @pytest.fixture
 def site(lab, db, monkeypatch):
     """The jobs are ten days apart, and too old for a first collection."""
-    move_back(lab, f"id_job * {10 * DAY}")
+    lab.move_jobs_back(f"id_job * {10 * DAY}")
     monkeypatch.setenv("GPU_PORTAL_SLURM_PREFIX", shlex.join(lab.as_user))
     monkeypatch.setenv("GPU_PORTAL_SLURM_CONF", lab.env["SLURM_CONF"])
     call_command("collect", stdout=io.StringIO())
@@ -80,7 +73,7 @@ def test_an_import_that_is_killed_and_run_again_gives_the_same_records(lab, site
 
 
 def test_records_that_are_two_hours_and_three_days_late_all_arrive(lab, site):
-    move_back(lab, f"IF(id_job % 2, {2 * HOUR}, {3 * DAY})")
+    lab.move_jobs_back(f"IF(id_job % 2, {2 * HOUR}, {3 * DAY})")
     now, counts = int(time.time()), []
 
     for later in (0, HOUR, 2 * DAY):
