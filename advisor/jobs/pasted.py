@@ -45,7 +45,8 @@ class _Listed(NamedTuple):
 def diagnose_pasted(
     cluster: ClusterNow, viewer: Viewer, log: str, script: str, vram_gb: float | None
 ) -> Diagnosis:
-    listed = _first_at_fault(log) if len(log) <= _LONGEST_LISTING else None
+    listing = logs.clean(log) if len(log) <= _LONGEST_LISTING else ""
+    listed = _first_at_fault(listing)
     if listed and listed.state in END_STATES and viewer.is_authenticated:
         record = ended_job(cluster, listed.id, viewer)
         if record and record.state == listed.state:  # Another cluster may have a job with the same id.
@@ -53,7 +54,7 @@ def diagnose_pasted(
     found = diagnose(cluster, log, script, vram_gb, slurm_user(cluster, viewer))
     if not listed or listed.state != "PENDING":
         return found
-    return _with_explanation(found, listed, _explanation(cluster, viewer, listed, log))
+    return _with_explanation(found, listed, _explanation(cluster, viewer, listed, listing))
 
 
 def _first_at_fault(text: str) -> _Listed | None:
@@ -104,7 +105,13 @@ def _with_explanation(found: Diagnosis, listed: _Listed, explanation: Explanatio
         then = f"Cancel the job, and submit it again with `{explanation.changes}`."
         remedy = remedy or Remedy(explanation.sooner_message, explanation.need, explanation.sooner)
     own = Finding("pending-job", cause, message, then, (listed.evidence,))
-    others = (each for each in found.findings if each.cause or (cause is None and logs.is_harmless(each)))
+    # The log's rules also know a listing's line, and would say again that the job is waiting.
+    harmless = [
+        each
+        for each in found.findings
+        if logs.is_harmless(each) and all(quote.line != listed.evidence.line for quote in each.evidence)
+    ]
+    others = (each for each in found.findings if each.cause or (cause is None and each in harmless))
     findings = (own, *(each for each in others if cause != "held" or each.cause != "held"))
     summary = CAUSES[cause] if cause else "Your job is waiting in the queue"
     return replace(

@@ -337,7 +337,9 @@ def _field(body: bytes, *keys: str) -> str:
 
 def _read_token(file: str) -> str:
     try:
-        token = Path(file).read_text(errors="replace") if file else os.environ.get("GPU_PORTAL_AGENT_TOKEN")
+        token = (
+            Path(file).read_text("utf-8-sig", "replace") if file else os.environ.get("GPU_PORTAL_AGENT_TOKEN")
+        )
     except OSError as error:
         raise AgentError(f"cannot read the token from {file}: {error.strerror}") from error
     if not token or not re.fullmatch(r"[!-~]{1,200}", token.strip()):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from django.conf import settings
 
+from inventory.decoding import to_text
 from inventory.slurm.errors import SlurmError
 from inventory.slurm.sources.commands import CommandSource
 from inventory.slurm.sources.rest import RestSource
@@ -43,7 +44,7 @@ def slurm_source(cluster: str, timeout: float | None = None) -> CommandSource | 
 def _token(token: str, path: str) -> str:
     """The file is read each time, so that cron can renew it."""
     try:
-        token = Path(path).read_text(errors="replace").strip() if path else token
+        token = to_text(Path(path).read_bytes()).strip() if path else token
     except OSError as error:
         raise SlurmError(f"cannot read GPU_PORTAL_SLURM_TOKEN_FILE: {error.strerror}") from error
     if not token:

@@ -193,3 +193,12 @@ def test_an_upload_stays_in_its_box_for_the_next_question(client):
     page = client.post("/doctor/", {"log": SimpleUploadedFile("slurm-1.out", OOM_KILL.encode())}).text
     (kept,) = re.findall(r'<textarea id="log".*?>\n(.*?)</textarea>', page, re.DOTALL)
     assert "+#SBATCH --mem=32G" in client.post("/doctor/", {"log": kept, "script": script()}).text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_an_uploaded_script_keeps_the_byte_order_mark_that_sbatch_refuses(client, encoding):
+    def page(content):
+        return client.post("/doctor/", {"script": SimpleUploadedFile("job.sh", content)}).text
+
+    assert "byte order mark" in page(script().encode(encoding))
+    assert "byte order mark" not in page(script().encode())

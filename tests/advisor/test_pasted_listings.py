@@ -56,3 +56,20 @@ def test_a_record_that_a_running_job_printed_hides_no_failure(client):
 )
 def test_a_hold_is_explained_once(client, listing):
     assert len(ask(client, "diagnoses", log=listing)["findings"]) == 1
+
+
+@pytest.mark.parametrize(
+    "listing",
+    ["JobId=9001 JobName=a\n   JobState=PENDING Reason=Resources\n", "9001 gpu a ann PD 0:00 1 (Resources)"],
+)
+def test_an_ordinary_wait_is_explained_once(client, listing):
+    assert len(ask(client, "diagnoses", log=listing)["findings"]) == 1
+
+
+@pytest.mark.parametrize("space", ["\xa0", " \x1b[0m", "\0 "])
+def test_what_copying_leaves_in_a_listing_changes_nothing(client, space):
+    listing = "9001 gpu a ann PD 0:00 1 (QOSMaxGRESPerUser)"
+
+    copied = ask(client, "diagnoses", log=listing.replace(" ", space))
+
+    assert copied["findings"] == ask(client, "diagnoses", log=listing)["findings"]

@@ -61,3 +61,12 @@ def test_a_cluster_with_settings_of_its_own_takes_none_of_the_general_ones(monke
 
     assert slurm_source("main") == RestSource("http://127.0.0.1:1", "secret", "", 30)
     assert slurm_source("old-one").prefix == ("ssh", "-o", "A B", "login1")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_slurms_token_file_may_come_from_windows(monkeypatch, tmp_path, encoding):
+    (tmp_path / "token").write_text("SLURM_JWT=secret\r\n", encoding=encoding)
+    monkeypatch.setenv("GPU_PORTAL_SLURM_URL", "http://127.0.0.1:1")
+    monkeypatch.setenv("GPU_PORTAL_SLURM_TOKEN_FILE", str(tmp_path / "token"))
+
+    assert slurm_source("main") == RestSource("http://127.0.0.1:1", "secret", "", 30)

@@ -24,8 +24,11 @@ def decode(data: bytes) -> str:
 
 
 def clean(text: str) -> str:
-    """Drop colour codes and NULs. A lone carriage return stays: it ends a frame of a progress bar."""
-    text = _ESCAPE.sub("", text.replace("\0", ""))
+    """Drop colour codes and NULs, and make plain the no-break spaces that a mail or a web page leaves.
+
+    A lone carriage return stays: it ends a frame of a progress bar.
+    """
+    text = _ESCAPE.sub("", text.replace("\0", "").replace("\xa0", " "))
     if "[0m" in text:  # copying from a terminal or a mail loses the escape and keeps the rest
         text = _COLOUR_WITHOUT_ESCAPE.sub("", text.replace("^[[", "["))
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")

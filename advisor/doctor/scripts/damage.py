@@ -27,6 +27,7 @@ _KEPT_OR_NOT = re.compile(
     f"|[{''.join(map(chr, _PLAIN))}]+"
 )
 _UNQUOTED_CONSTRAINT = re.compile(r"[|&][\w.:*|&-]*\w")
+_NO_BREAK_SPACE_IN_COMMAND = re.compile(r"[ \t]*+[\w./-]*+\u00a0")
 _PROMPT = re.compile(r"\s*+(?:\([\w.-]+\) )?(?:\[[^\]]{1,80}\] ?|[\w.-]+@[^\s$]{1,80} ?)?[$%] (?=\s*\w)")
 _SHEBANG = re.compile(r"\s*+(?:#\s*+!|!#?|#(?=/\S*sh\s*$))(\s*+/(?:usr|bin|opt)/.*)")
 _DIRECTIVE = re.compile(
@@ -59,6 +60,12 @@ _BOM = Fault(
     "The file starts with an invisible byte order mark, so sbatch does not find #! there.",
     "Save it as UTF-8 without BOM, or run dos2unix on it.",
     (1,),
+)
+_NUL = Fault(
+    "nul-character",
+    SCRIPT_ERROR,
+    "Your script holds an invisible NUL character, and sbatch refuses such a script.",
+    "Retype that line, or copy the corrected text.",
 )
 _BROKEN_SHEBANG = Fault(
     "broken-shebang",
@@ -95,6 +102,9 @@ def mend(text: str) -> tuple[str, Shell, list[Fault]]:
         if "\r\n" in text:
             faults.append(replace(_CRLF, lines=(text.count("\n", 0, text.index("\r\n")) + 1,)))
         text = re.sub(r"(?<!\r)\r++(?=\n|\Z)", "", text)
+    if "\0" in text:
+        faults.append(replace(_NUL, lines=(text.count("\n", 0, text.index("\0")) + 1,)))
+        text = text.replace("\0", "")
     if text.startswith("\ufeff"):
         faults.append(_BOM)
     lines = _without_paste_marks(text.lstrip("\ufeff").split("\n"))
@@ -152,6 +162,8 @@ def _mend_line(line: str, at_top: bool) -> tuple[str, list[Fault]]:
         line = visible = "#SBATCH" + visible[found.end() :]
     if visible.startswith("#SBATCH") and (plain := "#SBATCH" + _plain(visible[7:])) != line:
         return plain, [*faults, MANGLED]
+    if _NO_BREAK_SPACE_IN_COMMAND.match(line):  # The shell would take it for a part of the program's name.
+        return _KEPT_OR_NOT.sub(lambda found: found[1] or found[0].replace("\u00a0", " "), line), [MANGLED]
     return line, faults
 
 

@@ -1,3 +1,4 @@
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
@@ -23,14 +24,26 @@ class TextOrFile(fields.TypedField):
             raise serializers.ValidationError(
                 f"It is larger than {self.most_bytes >> 20} MiB. Of a long log, send the end."
             )
-        return logs.decode(content) if isinstance(content, bytes) else content
+        return self.decode(content) if isinstance(content, bytes) else content
+
+    def decode(self, content: bytes) -> str:
+        return logs.decode(content)
+
+
+class ScriptOrFile(TextOrFile):
+    def decode(self, content: bytes) -> str:
+        """Decoding drops a byte order mark. The script check must see it, because sbatch refuses it."""
+        marked = content.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE))
+        return ("\ufeff" if marked else "") + super().decode(content)
 
 
 class DiagnosisInput(fields.Input):
     """Either may be empty. Neither is stored, logged or run."""
 
     log = TextOrFile(logs.MAX_LOG_BYTES, label="Log", help_text="The job's output, or what sbatch printed.")
-    script = TextOrFile(scripts.MAX_SCRIPT_BYTES, label="Script", help_text="A batch script or an srun line.")
+    script = ScriptOrFile(
+        scripts.MAX_SCRIPT_BYTES, label="Script", help_text="A batch script or an srun line."
+    )
     job = serializers.RegexField(
         rf"^(?:{JOB_ID.pattern})\Z",
         required=False,

@@ -112,3 +112,9 @@ def test_bad_settings_say_what_to_do(monkeypatch, capsys, options, token, messag
 
     assert gpu_portal_agent.main(["agent", *options]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_a_token_file_may_start_with_a_byte_order_mark(tmp_path):
+    (tmp_path / "token").write_text("secret\r\n", encoding="utf-8-sig")
+
+    assert gpu_portal_agent._read_token(str(tmp_path / "token")) == "secret"

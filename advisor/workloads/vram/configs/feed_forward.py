@@ -61,10 +61,10 @@ def _is_gated(config: Config) -> bool:
     activation = config.text("hidden_act").lower()
     if config.has("plain_mlp"):
         return False
-    if "gemma" in config.kind or "glu" in activation or activation in ("silu", "swish"):
+    if "gemma" in config.kind or "glu" in activation:
         return True
-    # With nothing to go by, take the larger of the two.
-    return not activation and "n_embd" not in config.values
+    # GELU, ReLU and their kin go with a plain MLP. For any other name, or none, take the larger of the two.
+    return "elu" not in activation if activation else "n_embd" not in config.values
 
 
 def feed_forward_kinds(config: Config, layers: int, has_experts: bool) -> list[str]:

@@ -111,3 +111,7 @@ def test_any_mixture_gives_ordered_findings_with_printable_evidence(parts, joint
 def test_an_error_is_found_after_any_junk(junk):
     data = b"start of the log\n" * 30 + junk + b"\n\n" + ERROR.encode()
     assert quoted(decode(data))[-1] == Evidence("log", data.count(b"\n") + 1, ERROR)
+
+
+def test_no_break_spaces_from_a_web_page_are_spaces():
+    assert quoted(ERROR.replace(" ", "\xa0")) == quoted(ERROR)

@@ -42,6 +42,9 @@ def script(row):
         (script("\u2013gres=gpu:L40S:1; -C \u201cnvme\u201d"), script('--gres=gpu:l40s:1; -C "nvme"')),
         (script("--gres=gpu:h100:1; --mem=1.5"), script("--gres=gpu:h100:1; --mem=1.5")),
         ("srun \u2013p GPU \u2014pty bash \u2013l", "srun -p gpu --pty bash \u2013l"),
+        ("#!/bin/sh\necho\xa0-n\xa0'a\xa0b' #\xa0c\n", "#!/bin/sh\necho -n 'a\xa0b' #\xa0c\n"),
+        ("#!/bin/sh\ncat a\xa0b\n", "#!/bin/sh\ncat a\xa0b\n"),
+        ("#!/bin/sh\nls\0\n", "#!/bin/sh\nls\n"),
         ("$ srun -C nvme|ib -G1 ls", "srun -C 'nvme|ib' -G1 ls"),
     ],
 )

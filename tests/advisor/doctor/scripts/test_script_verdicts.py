@@ -163,6 +163,7 @@ MENDABLE = {
 DAMAGED_FILES = [
     "#!/bin/bash\r\n#SBATCH -t 5\r\ntrue\r\n",
     "\ufeff#!/bin/bash\n#SBATCH -t 5\ntrue\n",
+    "#!/bin/bash\n#SBATCH -t 5\ntrue\0\n",
     "\n#!/bin/bash\n#SBATCH -t 5\ntrue\n",
     "!/bin/sh\nSBATCH -t 5\ntrue\n",
     "#SBATCH -t 5\ntrue\n",

@@ -104,6 +104,11 @@ def test_a_config_gives_the_same_figures_as_the_name(given):
     assert estimate(Workload(model)).breakdown == estimate(Workload(read_model("Llama-3.1-8B"))).breakdown
 
 
+@pytest.mark.parametrize("activation", ["SiLU", " silu ", "silu.", "swish", "a new one"])
+def test_an_activation_that_is_not_known_counts_as_the_larger_kind(activation):
+    assert read_model(LLAMA_8B | {"hidden_act": activation}).parameters == 8_030_261_248
+
+
 def test_every_expert_is_counted():
     model = read_model(QWEN3_MOE)
     assert (model.parameters, model.mlp_width) == (30_532_110_336, 8 * 768)
