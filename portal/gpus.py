@@ -52,41 +52,45 @@ COLOURS = (
     ("31", r"(?<=  )[a-z_+]*(?:down|drain|fail|not_responding)[a-z_+]*(?=  )|^-(?!-- ).*"),
 )
 FIT_OPTIONS = {
-    "what it runs": (
+    "what you will run": (
         (
             "--model MODEL",
             "model",
-            "a name such as Llama-3.1-8B, a size such as 13B, or a folder or GGUF file",
+            "your model: a name such as Llama-3.1-8B, a size such as 13B, or its folder, config.json or GGUF",
         ),
-        ("--task TASK", "task", "inference, lora, qlora or full"),
-        ("--quantization FORMAT", "quantization", "int4, int8 or fp8"),
-        ("--batch-size N", "batch_size", "sequences at once"),
-        ("--sequence-length N", "sequence_length", "tokens in each"),
-        ("--image-size N", "image_size", "pixels on each side, for a vision model"),
-        ("--lora-rank N", "lora_rank", "for lora and qlora"),
-        ("--optimizer NAME", "optimizer", "such as adamw8bit"),
-        ("--app NAME", "app", "such as GROMACS, 'Whisper small' or vLLM"),
-        ("--size N", "size", "of the application's input, such as AlphaFold 3's tokens"),
-        ("--preset NAME", "preset", "one of the site's presets"),
-        ("--software NAMES", "software", "such as pytorch==2.14, joined by commas"),
-        ("--precision FORMAT", "precision", "such as bf16"),
+        ("--task TASK", "task", "inference to run the model; lora, qlora or full to train it"),
+        ("--quantization FORMAT", "quantization", "the format of quantized weights: int4, int8 or fp8"),
+        ("--batch-size N", "batch_size", "how many sequences or images each GPU works on at once"),
+        ("--sequence-length N", "sequence_length", "how many tokens each sequence has"),
+        ("--image-size N", "image_size", "an image's width in pixels, for a vision model"),
+        ("--lora-rank N", "lora_rank", "the adapter's rank, such as 16, for lora and qlora"),
+        ("--optimizer NAME", "optimizer", "the optimizer that you train with, such as adamw8bit"),
+        ("--app NAME", "app", "your application, such as GROMACS, 'Whisper small' or vLLM"),
+        ("--size N", "size", "the size of the application's input, such as AlphaFold 3's tokens"),
+        ("--preset NAME", "preset", "a kind of work that the cluster's staff have described"),
+        ("--software NAMES", "software", "your software, such as pytorch==2.14; put commas between names"),
+        ("--precision FORMAT", "precision", "the number format that your program computes in, such as bf16"),
     ),
-    "what it asks of Slurm": (
-        ("-t --time TIME", "time", "such as 4h or 1-12:00:00"),
-        ("-G --gpus N", "gpus", "GPUs on each node"),
-        ("-c --cpus N", "cpus", "CPUs on each node"),
-        ("--mem SIZE", "mem_gb", "system RAM, such as 64G"),
-        ("-N --nodes N", "nodes", "nodes"),
-        ("-p --partition NAMES", "partitions", "those you may use, joined by commas"),
-        ("-A --account NAME", "account", "your Slurm account"),
-        ("-q --qos NAME", "qos", "your QOS"),
-        ("--card SLUG", "card", "this card alone, such as a100-80gb"),
-        ("--capability VERSION", "min_compute_capability", "the least compute capability, such as 8.0"),
-        ("--arch ARCH", "architecture", "of the CPUs, x86 or arm, where the site has both"),
-        ("--command COMMAND", "command", "what the batch script runs"),
-        ("--env ENVIRONMENT", "environment", "such as 'conda myenv', 'venv ~/myenv' or 'module cuda/12.6'"),
-        ("--container IMAGE", "container", "an Apptainer image to run in"),
-        ("--array N", "array", "how many runs, as the tasks of a job array"),
+    "what you ask Slurm for": (
+        ("-t --time TIME", "time", "how long your job may run, such as 4h or 1-12:00:00"),
+        ("-G --gpus N", "gpus", "how many GPUs you need on each node"),
+        ("-c --cpus N", "cpus", "how many CPUs you need on each node"),
+        ("--mem SIZE", "mem_gb", "system RAM (not GPU memory) on each node, such as 64G"),
+        ("-N --nodes N", "nodes", "how many nodes you need"),
+        ("-p --partition NAMES", "partitions", "the partitions that you may use, with commas between"),
+        ("-A --account NAME", "account", "the Slurm account that your job is charged to"),
+        ("-q --qos NAME", "qos", "the QOS (a named set of limits) that your job runs under"),
+        ("--card SLUG", "card", "consider only this card, such as a100-80gb"),
+        ("--capability VERSION", "min_compute_capability", "the lowest compute capability, such as 8.0"),
+        ("--arch ARCH", "architecture", "the kind of CPU, x86 or arm, if the cluster has both"),
+        ("--command COMMAND", "command", "the command that your batch script runs"),
+        (
+            "--env ENVIRONMENT",
+            "environment",
+            "what to activate first, such as 'conda myenv', 'venv ~/myenv' or 'module cuda/12.6'",
+        ),
+        ("--container IMAGE", "container", "the Apptainer image that your command runs in"),
+        ("--array N", "array", "how many times to run the command, as one job array"),
     ),
 }
 FIT_EXAMPLES = """examples:
@@ -132,11 +136,11 @@ class Portal:
         options = ["--restrict-uid=" + self.munge_user, "--ttl=60", "--string=gpu-portal " + self.url]
         credential = _output("munge", *options, *(["--socket=" + socket] if socket else [])).decode().strip()
         if not credential:
-            self._go_unnamed("munge gives no credential here.")
+            self._go_unnamed("munge cannot prove who you are on this machine.")
         return credential and "Munge " + credential
 
     def _go_unnamed(self, why: str) -> None:
-        _warn(why + " Asking as a visitor.")
+        _warn(why + " You get the answer for a visitor, without your jobs and limits.")
         self.munge_user = ""
 
     def ask(self, path: str, query: Query, files: Optional[Dict[str, bytes]] = None) -> Tuple[str, str]:
@@ -156,7 +160,9 @@ class Portal:
         try:
             with self.opener.open(request, timeout=TIMEOUT_SECONDS) as reply:
                 if reply.headers.get_content_type() not in ("text/plain", "application/json"):
-                    raise Failure(f"{self.url} is not the portal, or wants you to sign in", NO_PORTAL)
+                    raise Failure(
+                        f"{self.url} is not the portal, or wants you to sign in; check the address", NO_PORTAL
+                    )
                 return reply.read().decode(errors="replace"), reply.headers.get("Portal-Outcome", "ok")
         except HTTPError as error:
             if not (self.munge_user and error.headers.get("WWW-Authenticate") == "Munge"):
@@ -173,21 +179,23 @@ class Portal:
         try:
             reply = json.loads(self.ask("api/v1/" + route, query, files)[0])
         except ValueError:
-            raise Failure(f"{self.url} is not the portal", NO_PORTAL) from None
+            raise Failure(f"{self.url} is not the portal; check the address", NO_PORTAL) from None
         if reply["collected_at"] is None and not (reply.get("cause") or "log" in (files or ())):
             raise Outage("the portal has not been able to read Slurm yet")
         if reply["stale"] and not quiet:
-            _warn("stale data: GPUs shown as free may be taken")
+            _warn("stale data: the portal has not read Slurm lately, so GPUs shown as free may be taken")
         return reply
 
 
 def _token() -> str:
+    given = os.environ.get("GPU_PORTAL_TOKEN")
     try:
-        token = os.environ.get("GPU_PORTAL_TOKEN") or Path(TOKEN_FILE).expanduser().read_text()
-    except (OSError, RuntimeError, ValueError):
+        token = given or Path(TOKEN_FILE).expanduser().read_text("utf-8-sig", "replace")
+    except (OSError, RuntimeError):
         return ""
     if not re.match(r"[!-~]*$", token.strip()):
-        raise Failure("GPU_PORTAL_TOKEN or the token file holds more than a token", BAD_INPUT)
+        where = "GPU_PORTAL_TOKEN" if given else TOKEN_FILE
+        raise Failure(f"{where} holds more than a token; put in only the token, as UTF-8 text", BAD_INPUT)
     return token.strip()
 
 
@@ -227,7 +235,7 @@ def _refusal(error: HTTPError) -> Failure:
     if error.code == 401 and " and send it" in message:
         message = message.partition(" and send it")[0] + " and put it in GPU_PORTAL_TOKEN or " + TOKEN_FILE
     status = BAD_INPUT if message and error.code in (400, 404, 413) else NO_PORTAL
-    message = message or f"the portal answers {error.code} {error.reason}"
+    message = message or f"the portal answers with error {error.code} ({error.reason})"
     return Outage(message) if error.code >= 500 or error.code == 429 else Failure(message, status)
 
 
@@ -329,7 +337,7 @@ def _answer(portal: Portal, args: argparse.Namespace, query: Query, reply: Any =
     for note in best["notes"]:
         _warn(note)
     if "strategy" in best:
-        _warn(f"no single card is enough, so this splits the work ({best['strategy']})")
+        _warn(f"no single card is enough, so this script splits your work over several ({best['strategy']})")
     options = " ".join(best["args"] + ["--x11"] * args.x11) + "\n"
     if args.script and not args.mode and best["chain"]:
         _warn("this script submits a job for each stage, so run it with bash, not sbatch")
@@ -343,17 +351,18 @@ def _best(reply: Any, args: argparse.Namespace) -> Any:
     # A plan needs its script, which starts the work on each card.
     if not lead or ("strategy" in lead and not (args.script or args.mode)):
         raise Failure(
-            "no single card here fits that; run it again without --args, --script or --as to see why", NO
+            "no single card fits your job; run this again without --args, --script or --as to see why", NO
         )
     if args.now and not lead_now:
         known = lead["starts_now"] is not None
-        raise Failure("no card that fits starts now" if known else "cannot tell what starts now", NO)
+        why = "no card that fits starts now" if known else "the portal cannot tell what starts now"
+        raise Failure(why + "; leave out --now to get a request that waits in the queue", NO)
     best = lead_now if args.now else lead
     if args.script and reply["sweep"] and (reply["sweep"]["starts_now"] or not args.now):
         best = reply["sweep"]
     if best["why_wait"]:
-        hint = " Try --now." if lead_now else ""
-        _warn(f"the {best['name']} has to wait. {best['why_wait']['message']}{hint}")
+        hint = " Add --now to get a card that starts now." if lead_now else ""
+        _warn(f"your job has to wait for the {best['name']}. {best['why_wait']['message']}{hint}")
     return best
 
 
@@ -375,9 +384,9 @@ def _weighed(name: str) -> str:
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, struct.error) as error:
         cause = getattr(error, "strerror", None) or (error if type(error) is ValueError else "it is damaged")
         if is_path:
-            raise Failure(f"cannot weigh {name}: {cause}", BAD_INPUT) from None
+            raise Failure(f"cannot read the model in {name}: {cause}", BAD_INPUT) from None
         if isinstance(error, (ValueError, struct.error)):
-            _warn(f"going by the name, since your copy of {name} cannot be weighed: {cause}")
+            _warn(f"the estimate uses only the name {name}, because your copy cannot be read: {cause}")
         return ""
 
 
@@ -404,7 +413,7 @@ def _summary(path: Path, name: str) -> str:
     path.stat()
     folder = path if path.is_dir() else path.parent
     if (folder / "adapter_config.json").exists():
-        raise ValueError("it is an adapter, so name its base model")
+        raise ValueError("it is an adapter, such as a LoRA; give --model the model that it was trained on")
     described = path if path.suffix.lower() == ".json" else folder / "config.json"
     try:
         config = json.loads(described.read_bytes()) if described.is_file() else {}
@@ -449,7 +458,7 @@ def _weight_files(path: Path) -> List[Path]:
     files = groups[usual[0]] if usual else next(iter(groups.values()), [])
     shard = SHARD.search(files[0].name) if files else None
     if not all(map(Path.exists, files)) or (shard and len(files) < int(shard.group(1))):
-        raise ValueError("some of its shards are missing")
+        raise ValueError("some of its weight files (shards) are missing; download it again")
     return files
 
 
@@ -469,7 +478,7 @@ def _gguf_header(file: BinaryIO, keys: Dict[str, Any]) -> Tuple[List[Tuple[str, 
 
     def take(form: str) -> Any:
         if file.tell() > MAX_HEADER_BYTES:
-            raise ValueError("its header has no end")
+            raise ValueError("its header is over 100 MiB, so the file is probably damaged")
         return struct.unpack("<" + form, file.read(struct.calcsize(form)))[0]
 
     def value(kind: int) -> Any:
@@ -548,7 +557,7 @@ def _files_of(job: Dict[str, Any], script_file: Optional[str]) -> Dict[str, byte
         if not _is_readable(path):
             _warn(f"cannot find the job's log: there is no file {path} to read")
         elif path.stat().st_mtime > int(job["End"]) + 300:
-            _warn(f"{path} has been written since the job ended, so it is left out")
+            _warn(f"{path} was changed after the job ended, so it is not read as this job's log")
         else:
             logs.append(_read_log(str(path), MAX_LOG_BYTES // len(list(filter(None, patterns)))))
     return {
@@ -572,7 +581,7 @@ def _script_of(job: Dict[str, Any], words: List[str]) -> Tuple[bytes, List[str]]
     ):
         return kept[kept.index(b"\n#!") + 1 :].rstrip(b"\n") + b"\n", words[:at]
     if at == len(words):
-        _warn(f"cannot find the job's script: `{' '.join(words)}` names none in {job['WorkDir']}")
+        _warn(f"cannot find the job's script: `{' '.join(words)}` names no script in {job['WorkDir']}")
         return b"", words
     if paths[at].stat().st_mtime > int(job["Submit"]) + 1:
         _warn(f"{paths[at]} has been changed since the job was submitted")
@@ -626,14 +635,17 @@ def _read_end(name: str, most: int) -> Tuple[bytes, bool]:
 def _read_log(name: str, most: int = MAX_LOG_BYTES) -> bytes:
     log, cut = _read_end(name, most)
     if cut:
-        _warn(f"reading the last {most >> 20} MiB of the log; line numbers count from there")
+        _warn(f"only the last {most >> 20} MiB of your log are read, and line numbers count from there")
     return log
 
 
 def _read_script(name: str) -> bytes:
     script, cut = _read_end(name, MAX_SCRIPT_BYTES)
     if cut:
-        raise Failure(f"the script is over {MAX_SCRIPT_BYTES >> 20} MiB", BAD_INPUT)
+        raise Failure(
+            f"the script is over {MAX_SCRIPT_BYTES >> 20} MiB; check that {name} is your batch script",
+            BAD_INPUT,
+        )
     return script
 
 
@@ -650,6 +662,9 @@ def diagnose(portal: Portal, args: argparse.Namespace) -> int:
         files = {name: content for name, content in given.items() if content and content.strip()}
         if not files:
             raise Failure(f"{args.log or args.file} is empty", BAD_INPUT)
+        for kind, name in (("log", args.log), ("script", args.file)):
+            if name and kind not in files:
+                _warn(f"{name} is empty, so this answer does not use your {kind}")
     if args.json:
         reply = portal.data("diagnoses/", {}, files)
         return _show_json(reply, reply["cause"] is None)
@@ -658,20 +673,23 @@ def diagnose(portal: Portal, args: argparse.Namespace) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
-    shared.add_argument("--json", action="store_true", help="print the API's reply")
-    shared.add_argument("--watch", action="store_true", help="ask again every 10 s, until Ctrl-C")
-    shared.add_argument("-M", "--cluster", help="if the portal has several")
-    shared.add_argument("--url", help="the portal's address, or set GPU_PORTAL_URL")
+    shared.add_argument("--json", action="store_true", help="print the answer as JSON, for your own programs")
+    shared.add_argument(
+        "--watch", action="store_true", help="ask again every 10 seconds, until you press Ctrl-C"
+    )
+    shared.add_argument("-M", "--cluster", help="the cluster to ask about, if the portal has several")
+    shared.add_argument("--url", help="the portal's address; you can also set GPU_PORTAL_URL")
     parser = argparse.ArgumentParser(
         prog="gpus",
-        description="With no arguments, the cards and what is free.",
-        epilog="Exit status: 0 fine; 1 nothing fits, or a fault was found; 2 bad input; 3 no portal.",
+        description="Run gpus by itself to see the cluster's cards and how many are free.",
+        epilog="The exit status is 0 for an answer, 1 if no card fits or a fault was found, "
+        "2 if your input is wrong, and 3 if the portal cannot answer.",
         parents=[shared],
     )
-    parser.add_argument("-g", action="store_true", help="the nodes with GPUs")
-    parser.add_argument("-p", metavar="PARTITION", help="the nodes of one partition")
-    parser.add_argument("-a", action="store_true", help="all nodes")
-    parser.add_argument("-r", action="store_true", help="the nodes, with memory in detail")
+    parser.add_argument("-g", action="store_true", help="list the nodes that have GPUs")
+    parser.add_argument("-p", metavar="PARTITION", help="list the nodes of one partition")
+    parser.add_argument("-a", action="store_true", help="list all nodes, with or without GPUs")
+    parser.add_argument("-r", action="store_true", help="list the nodes with details of their system RAM")
     parser.set_defaults(run=overview)
     commands = parser.add_subparsers(metavar="COMMAND")
 
@@ -680,24 +698,34 @@ def _parser() -> argparse.ArgumentParser:
         made.set_defaults(run=run, **defaults)
         return made
 
-    own = command("fit", fit, "the smallest card that fits, and its command")
+    own = command("fit", fit, "find the smallest card that fits your job, and print its command")
     own.usage = "gpus fit [SIZE] [OPTION ...]"
     own.epilog, own.formatter_class = FIT_EXAMPLES, argparse.RawDescriptionHelpFormatter
-    own.add_argument("vram_gb", nargs="?", metavar="SIZE", help="GPU memory on each card, such as 24G")
+    own.add_argument(
+        "vram_gb", nargs="?", metavar="SIZE", help="the GPU memory that you need on each card, such as 24G"
+    )
     work, slurm = groups = [own.add_argument_group(title) for title in FIT_OPTIONS]
     for group, rows in zip(groups, FIT_OPTIONS.values()):
         for usage, name, text in rows:
             *flags, value = usage.split()
             group.add_argument(*flags, dest=name, metavar=value, help=text)
-    work.add_argument("--gradient-checkpointing", action="store_true", help="for training a model")
-    work.add_argument("--ask-hub", action="store_true", help="look an unknown model up on the model hub")
-    slurm.add_argument(
-        "--fastest", action="store_true", help="the card that finishes first, not the smallest"
+    work.add_argument(
+        "--gradient-checkpointing",
+        action="store_true",
+        help="you train with gradient checkpointing, which saves memory",
     )
-    slurm.add_argument("--x11", action="store_true", help="forward X11")
-    own.add_argument("--wait", action="store_true", help="answer only when such a job would start now")
-    only = own.add_argument_group("print only")
-    only.add_argument("--args", action="store_true", help="the options, for srun $(gpus fit ...)")
+    work.add_argument(
+        "--ask-hub", action="store_true", help="look the model up online if the portal does not know it"
+    )
+    slurm.add_argument(
+        "--fastest", action="store_true", help="choose the card that finishes first, not the smallest"
+    )
+    slurm.add_argument("--x11", action="store_true", help="show your program's windows on your screen")
+    own.add_argument(
+        "--wait", action="store_true", help="wait until your job would start at once, then answer"
+    )
+    only = own.add_argument_group("what to print in place of the full answer")
+    only.add_argument("--args", action="store_true", help="only Slurm's options, for srun $(gpus fit ...)")
     only.add_argument("--script", action="store_true", help="a batch script")
     only.add_argument(
         "--as",
@@ -707,16 +735,24 @@ def _parser() -> argparse.ArgumentParser:
         choices=TOOLS,
         help="a script for jupyter, or settings for snakemake, submitit or nextflow",
     )
-    only.add_argument("--now", action="store_true", help="with any of those, for a card that starts now")
-    command("jobs", jobs, "your running, waiting and recent jobs")
-    command("why", why, "why a job waits or how it ended, and what to ask for").add_argument(
-        "job", metavar="JOBID"
+    only.add_argument(
+        "--now", action="store_true", help="with any of these, accept only a card that starts now"
     )
-    own = command("doctor", diagnose, "why a job failed")
-    own.add_argument("log", metavar="JOBID|LOG", help="such as 123 or slurm-123.out, or - for standard input")
-    own.add_argument("file", nargs="?", metavar="SCRIPT", help="its batch script, to have it corrected")
+    command("jobs", jobs, "list your running, waiting and recent jobs")
+    command("why", why, "explain why your job waits or how it ended, and what to ask for").add_argument(
+        "job", metavar="JOBID", help="the number that sbatch or squeue shows for your job"
+    )
+    own = command("doctor", diagnose, "explain why your job failed")
+    own.add_argument(
+        "log",
+        metavar="JOBID|LOG",
+        help="your job's id or log file, such as 123 or slurm-123.out; - reads standard input",
+    )
+    own.add_argument(
+        "file", nargs="?", metavar="SCRIPT", help="the job's batch script, if you want it corrected"
+    )
     own = command("check", diagnose, "check a batch script before you submit it", log=None)
-    own.add_argument("file", metavar="SCRIPT")
+    own.add_argument("file", metavar="SCRIPT", help="your batch script, such as job.sh")
     return parser
 
 

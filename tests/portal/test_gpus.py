@@ -67,7 +67,7 @@ def test_args_and_script_leave_out_nothing_that_was_asked(gpus):
     assert "--partition=caracol" in gpus("-p", "caracol", "fit", "24G", "--args")
     assert "--time=02:00:00 --x11\n" in gpus("fit", "8", "--x11", "--args")
     assert "You can use at most 5 GPUs" in gpus("fit", "8", "--args")
-    assert "Try --now" not in gpus("fit", "90G", "--args")
+    assert "Add --now" not in gpus("fit", "90G", "--args")
     assert "torchrun" in gpus("fit", "--model", "Llama-3.1-8B", "--task", "full", "--script")
     assert "likely" in gpus(
         "fit", "--model=7B", "--task=full", "--optimizer=adamw8bit", "--gradient-checkpointing"
@@ -104,7 +104,9 @@ def test_doctor_and_check_say_by_their_status_whether_they_found_a_fault(gpus, t
     assert "Nothing in the script" in gpus("check", str(script))
     assert "Did you mean l40s?" in gpus("check", "-", input=good.replace("l40s", "l04s"), status=1)
     assert json.loads(gpus("check", "--json", str(script)))["cause"] is None
-    assert "Nothing in the script" in gpus("doctor", "-", str(script))
+    without_a_log = gpus("doctor", "-", str(script))
+    assert "Nothing in the script" in without_a_log
+    assert "is empty, so this answer does not use your log" in without_a_log
     assert "No such file" in gpus("check", str(tmp_path / "missing"), status=2)
 
 
@@ -117,6 +119,19 @@ def test_of_a_log_past_the_limit_the_end_is_sent(gpus, tmp_path):
     assert "Out of GPU memory" in shown
     assert "last 12 MiB" in shown
     assert gpus("doctor", "-", input=log.read_text(), status=1) == shown
+
+
+def test_a_token_file_from_windows_is_read_or_named(monkeypatch, tmp_path):
+    file = tmp_path / "token"
+    monkeypatch.delenv("GPU_PORTAL_TOKEN", raising=False)
+    monkeypatch.setattr(client, "TOKEN_FILE", str(file))
+
+    file.write_text("secret\r\n", encoding="utf-8-sig")
+    assert client._token() == "secret"
+
+    file.write_text("secret\r\n", encoding="utf-16")
+    with pytest.raises(client.Failure, match="put in only the token, as UTF-8 text"):
+        client._token()
 
 
 def test_an_unreachable_portal_is_said_plainly(gpus):

@@ -112,7 +112,7 @@ def test_a_name_is_found_in_the_users_caches(gpus, tmp_path):
 
     next(repository.glob("snapshots/abc/model-*")).unlink()
     said = gpus("fit", "--model", "Qwen/Qwen3-8B", **caches)
-    assert "going by the name" in said
+    assert "uses only the name" in said
     assert "fits: V100" in said
 
 
@@ -138,11 +138,11 @@ def test_a_config_alone_is_counted(gpus, tmp_path):
     [
         (None, "No such file"),
         ({}, "has no config.json, safetensors or GGUF"),
-        ({"model-00001-of-00002.safetensors": b""}, "shards are missing"),
+        ({"model-00001-of-00002.safetensors": b""}, "(shards) are missing"),
         ({"model.safetensors": b"version https://git-lfs.github.com/spec/v1"}, "git lfs pull"),
         ({"a-Q4.gguf": b"", "a-Q8.gguf": b""}, "name one: a-Q4.gguf, a-Q8.gguf"),
         ({"config.json": b'{\n"a": 1\n"b": 2}'}, "line 3 of config.json is not valid JSON (Expecting ','"),
-        ({"adapter_config.json": b"{}"}, "name its base model"),
+        ({"adapter_config.json": b"{}"}, "the model that it was trained on"),
         ({"a.gguf": b"GGUF\3\0\0\0" + b"\xff" * 40}, "it is damaged"),
         ({"model.safetensors": b"\2\0\0\0\0\0\0\0[]"}, "it is damaged"),
     ],

@@ -167,7 +167,7 @@ def test_another_clusters_credential_is_refused_and_gpus_goes_on_as_a_visitor(no
 
         assert node.ask(node.credential(files[0]))[0] == 401
         said = node.gpus(GPU_PORTAL_MUNGE_SOCKET=str(folder / "socket"))
-    assert "Invalid credential. Asking as a visitor." in said
+    assert "Invalid credential. You get the answer for a visitor" in said
     assert "GPUs free now" in said
 
 
