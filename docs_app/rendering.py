@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from django.http import HttpRequest
@@ -11,6 +12,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import slugify
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
 from docs_app.live.blocks import BLOCKS
@@ -19,8 +21,8 @@ from inventory.state.listed import WITHHELD
 from inventory.web.cluster_choice import cluster_of
 
 _PLACEHOLDER = re.compile(r"<p>\{\{ *(\w+) *\}\}</p>")
-_NOT_READ = '<p class="banner">This appears once the portal knows the cluster\'s cards.</p>'
-_NOTHING = '<p class="banner">No public partition of this cluster has cards that suit this.</p>'
+_NOT_READ = '<p class="banner">This part appears once the portal has read Slurm.</p>'
+_NOTHING = '<p class="banner">No partition that is open to everyone has a card for this example.</p>'
 
 
 @per_revision
@@ -68,7 +70,26 @@ def _link(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env:
     return str(renderer.renderToken(tokens, index, options, env))
 
 
+def _label_cells(state: StateCore) -> None:
+    """A phone shows a row as a list, so each cell after the first carries its column's heading."""
+    headings: list[str] = []
+    column = 0
+    for token, content in pairwise(state.tokens):
+        if token.type == "table_open":
+            token.attrSet("class", "stacked")
+            headings = []
+        elif token.type == "tr_open":
+            column = 0
+        elif token.type == "th_open":
+            headings.append("".join(each.content for each in content.children or ()))
+        elif token.type == "td_open":
+            if column and headings[column]:
+                token.attrSet("data-label", headings[column])
+            column += 1
+
+
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+_MARKDOWN.core.ruler.push("label_cells", _label_cells)
 for _name, _rule in (("fence", _fence), ("heading_open", _heading), ("link_open", _link)):
     _MARKDOWN.add_render_rule(_name, _rule)
 

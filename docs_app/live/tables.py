@@ -34,7 +34,8 @@ _CHOOSES_THE_CARD = (
 
 
 def _table(label: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Block:
-    return ("docs_app/table.html", {"label": label, "header": header, "rows": rows}) if rows else None
+    named = [list(zip(header, row, strict=True)) for row in rows]
+    return ("docs_app/table.html", {"label": label, "header": header, "rows": named}) if rows else None
 
 
 def cards(cluster: ClusterNow, state: ClusterState) -> Block:
@@ -84,9 +85,12 @@ def limits(cluster: ClusterNow, state: ClusterState) -> Block:
                 shown = (GPU, pool.resource, "cpu", "mem", "node", "time")
                 words = [f"{each.in_words(partition.name)}." for each in bounds if each.resource in shown]
                 if mem_per_cpu := max_mem_per_cpu(state, partition):
-                    words.append(f"Each {gb(mem_per_cpu)} of system RAM takes a CPU.")
+                    words.append(f"You need one CPU for each {gb(mem_per_cpu)} of system RAM.")
                 found[partition.name, view.card.name if rule.card else ""] |= dict.fromkeys(words)
-    rows = [(f"{name} {card}".strip(), " ".join(words) or "None.") for (name, card), words in found.items()]
+    rows = [
+        (f"{name} {card}".strip(), " ".join(words) or "It has no limits.")
+        for (name, card), words in found.items()
+    ]
     return _table("Limits", ("Partition", "Limits"), rows)
 
 
@@ -97,7 +101,9 @@ def toolkits(cluster: ClusterNow, state: ClusterState) -> Block:
             releases = f"{span[0]} to {span[1]}" if span[1] else f"{span[0]} and later"
             rows.append((card.name, card.architecture, card.compute_capability, releases))
     return _table(
-        "CUDA toolkits", ("Card", "Architecture", "Capability", "CUDA toolkits that build for it"), rows
+        "CUDA toolkits",
+        ("Card", "Architecture", "Compute capability", "CUDA toolkits that build for it"),
+        rows,
     )
 
 

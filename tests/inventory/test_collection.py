@@ -72,7 +72,7 @@ def test_a_failure_keeps_the_last_reading_and_marks_everything_stale(client):
         assert client.get(f"/api/v1/{route}").json()["stale"] is True
     for path in ("/", "/advisor/", "/guide/", "/cards/t4/", "/nodes/n1/", "/jobs/"):
         page = client.get(path).text
-        assert "The last good reading is" in page, path
+        assert "The portal last read Slurm" in page, path
         assert "slurm_load_node" not in page
 
 
@@ -105,9 +105,9 @@ def test_without_a_reading_there_are_no_zeros(client, cluster_exists):
     assert client.get("/api/v1/advice/").json()["caveats"] == [
         "Slurm has not been read yet, so the portal has no advice. Try again in a few minutes."
     ]
-    assert "No reading yet" in client.get("/").text
-    assert "No reading yet" in client.get("/advisor/").text
-    assert "once the portal knows" in client.get("/guide/").text
+    assert "The portal has no data yet" in client.get("/").text
+    assert "The portal has no data yet" in client.get("/advisor/").text
+    assert "once the portal has read Slurm" in client.get("/guide/").text
 
 
 def test_the_lease_admits_one_collection_at_a_time():
