@@ -69,7 +69,7 @@ def test_stale_data_and_notices_come_first_and_hold_no_escape_codes(demo, client
     lines = client.get("/", headers=CURL).text.splitlines()
 
     assert lines[0] == "Notice: Down ?[2J? soon"
-    assert lines[2].startswith("Stale data: the last good reading is 3 h old")
+    assert lines[2].startswith("Stale data: the portal last read Slurm 3 h ago")
     assert "7 of 29 GPUs free 3 h ago" in lines
 
 

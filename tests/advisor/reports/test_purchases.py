@@ -44,7 +44,7 @@ def test_more_gpus_shorten_the_waits_and_no_user_is_named(record, ask):
     assert "Recorded</th><td>2 h</td><td>4 h</td>" in page
     assert "as it is</th><td>2 h</td><td>4 h</td>" in page
     assert "the change</th><td>0 s</td><td>60 min</td>" in page
-    assert "Demand is taken as fixed" in page
+    assert "assumes that users submit the same jobs" in page
     assert "secret" not in page
 
 

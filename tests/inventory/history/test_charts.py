@@ -52,7 +52,7 @@ def test_the_chart_is_also_given_in_words(with_a_gap, client):
     page = client.get("/history/t4/").text
 
     assert "On average 1.5 free, 1.5 allocated and 1 stranded of 4, and 20 waited for." in page
-    assert "Readings cover 8% of the 24 hours." in page
+    assert "The portal has data for 8% of the 24 hours." in page
     assert '<th scope="row">Wed 15:00</th><td colspan="5" class="number muted">no data</td>' in page
     assert "Made up" not in page
 
@@ -82,7 +82,7 @@ def test_samples_of_an_earlier_release_keep_their_figure_and_are_told_apart(obse
     assert [(each["free_public"], each["available"]) for each in points[-3:-1]] == [(3, None), (2, 2)]
     assert (areas["earlier"], areas["free"]) == ("M263 1000V250H275V1000Z", "M275 1000V500H287V1000Z")
     assert "3 idle</td>" in page
-    assert "free 100% of the time; 2 on average" in page
+    assert "free 100% of the time, and 2 on average" in page
 
 
 def test_a_hidden_queue_is_not_an_empty_one(observe, client):
@@ -108,13 +108,13 @@ def test_the_usual_week_is_in_the_portals_time_zone(observe, clock, client, sett
 
 
 def test_before_there_is_any_history(db, client):
-    assert "No reading yet" in client.get("/history/").text
+    assert "The portal has no data yet" in client.get("/history/").text
     assert client.get("/api/v1/history/").json()["cards"] == []
 
     collect_lines(node_line("n1"))
 
-    assert "The charts begin with the second reading" in client.get("/history/").text
-    assert "No readings in the last 7 days" in client.get("/history/t4/?span=week").text
+    assert "The charts begin once the portal has read Slurm twice" in client.get("/history/").text
+    assert "no data for the last 7 days" in client.get("/history/t4/?span=week").text
     assert 'href="/history/t4/?span=week"' in client.get("/cards/t4/").text
 
 

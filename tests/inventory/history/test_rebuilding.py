@@ -77,4 +77,4 @@ def test_the_pages_mark_what_is_rebuilt_and_call_none_of_it_free(morning, client
 
     assert "allocated or waiting, rebuilt from job records" in page
     assert 'id="rebuilt-supply-t4"' in page
-    assert "One or more" not in page
+    assert "At least one was" not in page
