@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from advisor.jobs.listing import shown_id
-from advisor.jobs.queue_position import wait_of_queued
+from advisor.jobs.queue_position import expected_start
 from advisor.models.site_notes import site_notes
 from inventory.clusters.now import ClusterNow
 from inventory.clusters.viewer import Viewer
@@ -127,10 +127,8 @@ def _waiting(sight: _Sight, partitions: Collection[str], is_wanted: Callable[[_K
 
 
 def _waiting_row(sight: _Sight, waiting: Waiting) -> Row:
-    """As on the job's own page, Slurm's plan stands in where the portal has no estimate."""
-    job, queue = waiting.job, sight.state.queue
-    wait = wait_of_queued(sight.state, job, site_notes(sight.cluster).forecaster) if queue.visible else None
-    start = queue.as_of + wait.seconds if wait else job.start
+    job = waiting.job
+    start = expected_start(sight.state, job, site_notes(sight.cluster).forecaster)
     return sight.row(job, job.gpus * job.nodes, start)._replace(at_a_limit=not waiting.competes)
 
 

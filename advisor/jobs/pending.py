@@ -13,7 +13,7 @@ from advisor.engine.need import Need
 from advisor.engine.options import option_of
 from advisor.engine.variations import Variations, differences, with_amount
 from advisor.jobs.pending_reasons import in_plain_words
-from advisor.jobs.queue_position import QueuePosition, queue_position, wait_of_queued
+from advisor.jobs.queue_position import QueuePosition, expected_start, queue_position
 from advisor.scheduler.accounts import SlurmUser
 from advisor.scheduler.backfill.plan import timeline_of
 from advisor.scheduler.blocker import TIME, Blocker, amount_in_words
@@ -104,8 +104,7 @@ def in_brief(state: ClusterState, job: Job, now: float | None, forecaster: Forec
         return f"It is running{left}."
     if _misfit(job, evaluate(state, job.request, SlurmUser(job.user), None)):
         return "It can never start as it is."
-    wait = wait_of_queued(state, job, forecaster)
-    start = state.queue.as_of + wait.seconds if wait else job.start
+    start = expected_start(state, job, forecaster)
     when = f" It should start in about {roughly(start - now)}." if start and now and start > now else ""
     return in_plain_words(job.reason, job.id) + when
 

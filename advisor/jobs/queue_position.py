@@ -47,9 +47,11 @@ def queue_position(state: ClusterState, job: Job, forecaster: Forecaster | None)
     )
 
 
-def wait_of_queued(state: ClusterState, job: Job, forecaster: Forecaster | None) -> Wait | None:
+def expected_start(state: ClusterState, job: Job, forecaster: Forecaster | None) -> float | None:
+    """Slurm's own plan stands in where the portal has no estimate, or would need private jobs for one."""
     at = _positions(state.queue).get(job.id)
-    return None if at is None else wait_in_queue(state, at, forecaster)
+    wait = wait_in_queue(state, at, forecaster) if at is not None and state.queue.visible else None
+    return state.queue.as_of + wait.seconds if wait else job.start
 
 
 @memoize

@@ -11,7 +11,6 @@ from inventory.state.buckets import add_up
 from inventory.state.cluster import (
     CardState,
     ClusterState,
-    Demand,
     GroupState,
     NodeState,
     PartitionState,
@@ -19,7 +18,7 @@ from inventory.state.cluster import (
 )
 from inventory.state.curated import CardFacts, Curated, PartitionPolicy, unidentified_card
 from inventory.state.node_type import node_type_of
-from inventory.state.queue import build_queue
+from inventory.state.queue import build_queue, demand_for
 from inventory.state.reservations import Reserved
 
 _NO_POLICY = PartitionPolicy()
@@ -195,12 +194,13 @@ def _card(card: CardFacts, places: list[tuple[NodeState, GroupState]], queue: Qu
             why[group.why_not_free] += group.counts.total - group.counts.allocated
         elif group.counts.free and not node.public:
             why["idle, but only in partitions that are restricted or closed"] += group.counts.free
+    partitions = {name for node, _ in places for name in node.reading.partitions}
     return CardState(
         card=card,
         counts=add_up(group.counts for _, group in places),
         gres_types=tuple(sorted({group.gres_type for _, group in places})),
         nodes=tuple(dict.fromkeys(node for node, _ in places)),
-        partitions=tuple(sorted({name for node, _ in places for name in node.reading.partitions})),
+        partitions=tuple(sorted(partitions)),
         why_not_free=tuple((number, reason) for reason, number in why.most_common()),
-        demand=queue.demand.get(card.slug, Demand()) if queue.visible else None,
+        demand=demand_for(queue, card.slug, partitions),
     )

@@ -121,8 +121,8 @@ class Queue:
     jobs: tuple[Job, ...]
     running: Mapping[str, list[tuple[Job, Holding]]]
     """The jobs on each node, in the order in which they must end."""
-    demand: Mapping[str, Demand]
-    """The keys are card slugs."""
+    demand: Mapping[tuple[tuple[str, ...], tuple[str, ...]], Demand]
+    """Each key is the partitions that some jobs wait in, and the slugs of the cards that they could take."""
     waiting: list[Waiting]
     """The waiting jobs, in the order in which Slurm considers them."""
     nodes: tuple[NodeState, ...]

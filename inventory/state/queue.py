@@ -78,14 +78,23 @@ def _waiting(
     return sorted(waiting, key=lambda each: (-each.tier, -each.job.priority, each.job.id))
 
 
-def _demand(competing: list[Waiting]) -> dict[str, Demand]:
-    jobs: Counter[tuple[str, ...]] = Counter()
-    gpus: Counter[tuple[str, ...]] = Counter()
+def _demand(competing: list[Waiting]) -> dict[tuple[tuple[str, ...], tuple[str, ...]], Demand]:
+    jobs: Counter[tuple[tuple[str, ...], tuple[str, ...]]] = Counter()
+    gpus = jobs.copy()
     for each in competing:
-        jobs[each.cards] += (copies := waiting_copies(each.job))
-        gpus[each.cards] += copies * each.job.gpus * each.job.nodes
-    demand: defaultdict[str, Demand] = defaultdict(Demand)
-    for cards, count in jobs.items():
-        for slug in cards:
-            demand[slug] = Demand(demand[slug].jobs + count, demand[slug].gpus + gpus[cards])
-    return dict(demand)
+        key, copies = (each.job.partitions, each.cards), waiting_copies(each.job)
+        jobs[key] += copies
+        gpus[key] += copies * each.job.gpus * each.job.nodes
+    return {key: Demand(count, gpus[key]) for key, count in jobs.items()}
+
+
+def demand_for(queue: Queue, slug: str, partitions: set[str]) -> Demand | None:
+    """Only the jobs in these partitions count, so a user's figure leaves out the ones hidden from them."""
+    if not queue.visible:
+        return None
+    found = [
+        demand
+        for (waiting_in, cards), demand in queue.demand.items()
+        if slug in cards and not partitions.isdisjoint(waiting_in)
+    ]
+    return Demand(sum(each.jobs for each in found), sum(each.gpus for each in found))

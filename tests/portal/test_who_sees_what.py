@@ -179,5 +179,8 @@ def test_a_card_and_a_node_list_the_jobs_that_squeue_would(client, db, private):
             assert {name for name in jobs if name in page.text} == (set() if who == "visitor" else expected)
             assert (f"<td>{lab.user}</td>" in page.text) == (who != "visitor" and "quince" in expected)
             assert ("sanctum" in page.text) == ("medlar" in expected)
+        cards = client.get("/api/v1/availability/").json()["cards"]
+        waiting = next(card["waiting_jobs"] for card in cards if card["card"] == "t4")
+        assert waiting == (None if private else 2 if who == "admin" else 1), who
         reply = client.get(f"/api/v1/jobs/{jobs['quince']}/").json()
         assert {bool(reply.get(each)) for each in ("user", "name", "use")} == {who in ("admin", lab.user)}

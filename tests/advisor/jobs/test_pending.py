@@ -1,7 +1,7 @@
 import pytest
 
 from advisor.engine.need import Need
-from advisor.jobs.pending import explain, find_job
+from advisor.jobs.pending import explain, find_job, in_brief
 from advisor.jobs.pending_reasons import in_plain_words
 from advisor.outputs.shell import srun_line
 from advisor.scheduler.accounts import SlurmUser
@@ -140,3 +140,10 @@ def test_a_job_over_a_limit_by_itself_will_never_start():
     answer = explained(job, node("a1", gpus(A100_40, 8)), qos=[Qos("normal", max_per_user={"gres/gpu": 5})])
     assert "will never start" in answer.message
     assert "at most 5 GPUs a user; you ask for 6 GPUs" in answer.detail
+
+
+@pytest.mark.parametrize("private_data", [(), ("jobs",)])
+def test_a_list_of_jobs_gives_no_wait_that_comes_from_private_jobs(private_data):
+    job = waiting(2)
+    cluster = state(BUSY_V100, running(1, "v1", "v100", ends_in=3), job, private_data=private_data)
+    assert ("should start in about 3 h" in in_brief(cluster, job, NOW)) == (not private_data)
