@@ -15,12 +15,13 @@ from advisor.jobs.rightsizing import Use, elapsed, on_a_smaller_card, peak_in_wo
 from advisor.jobs.stored import BRIEF_SECONDS, Runs, earlier_runs, largest_use, tasks_ended
 from advisor.jobs.users import owner_in_slurm
 from advisor.models.site_notes import site_notes
-from advisor.scheduler.accounts import SlurmUser, accounts, accounts_of, admit, default_qos
+from advisor.scheduler.accounts import SlurmUser, accounts_of, admit, default_qos
 from advisor.scheduler.evaluation import evaluate
 from inventory.clusters.now import ClusterNow
 from inventory.clusters.viewer import Viewer
 from inventory.jobs.models import JobRecord, Meter
 from inventory.slurm.request import Request
+from inventory.state.accounts import accounts
 from inventory.state.cluster import ClusterState
 from inventory.state.curated import CardFacts
 from inventory.wording import duration, gb, plural, series

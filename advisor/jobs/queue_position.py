@@ -3,12 +3,12 @@
 from statistics import median
 from typing import NamedTuple
 
-from advisor.scheduler.accounts import accounts
 from advisor.scheduler.priority import factors
 from advisor.scheduler.start import Wait
 from advisor.scheduler.usage import tres_of
 from advisor.waits.live import Forecaster, wait_in_queue
 from inventory.slurm.snapshot import Job
+from inventory.state.accounts import accounts
 from inventory.state.cluster import ClusterState, Queue, Waiting
 from inventory.state.memoize import memoize
 from inventory.wording import series

@@ -8,9 +8,10 @@ from advisor.engine.need import Need
 from advisor.engine.variations import Variations
 from advisor.jobs.rightsizing import Use, on_a_smaller_card
 from advisor.models.site_notes import site_notes
-from advisor.scheduler.accounts import SlurmUser, accounts
+from advisor.scheduler.accounts import SlurmUser
 from inventory.clusters.now import ClusterNow
 from inventory.measurements.models import JobUsage
+from inventory.state.accounts import accounts
 from inventory.state.cluster import ClusterState
 from inventory.state.memoize import memoize
 from inventory.wording import floor_gb

@@ -1,54 +1,21 @@
 """Which account and QOS a user can use in each partition. Slurm ignores case in both names."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from advisor.scheduler.blocker import Blocker, Holder
-from inventory.slurm.snapshot import Association, PartitionReading
+from inventory.slurm.snapshot import Association
 from inventory.state.access import DEFAULT_QOS, admits_qos
+from inventory.state.accounts import accounts, admits_account
 from inventory.state.cluster import ClusterState, PartitionState
 from inventory.state.listed import listed_state, unlisted_partitions
 from inventory.state.memoize import memoize
 from inventory.wording import series
 
 
-@dataclass(frozen=True, eq=False)
-class Accounts:
-    of_user: Mapping[str, list[Association]]
-    """Each user's default account comes first."""
-    by_name: Mapping[str, Association]
-
-    def lineage(self, account: str) -> list[Association]:
-        """The account, then those above it."""
-        found: dict[str, Association] = {}
-        while account in self.by_name and account not in found:
-            found[account] = self.by_name[account]
-            account = found[account].parent
-        return list(found.values())
-
-    def charged(self, user: str, account: str, partition: str) -> Association | None:
-        """An association for the very partition goes before the general one."""
-        own = (each for each in self.of_user.get(user, ()) if each.account == account)
-        by_partition = {each.partition: each for each in own}
-        return by_partition.get(partition) or by_partition.get("")
-
-
 def holder_of(association: Association) -> Holder:
     return ("association", association.account, association.user, association.partition)
-
-
-@memoize
-def accounts(state: ClusterState) -> Accounts:
-    of_user = defaultdict(list)
-    for each in sorted(state.associations, key=lambda each: (not each.default, each.account)):
-        of_user[each.user].append(each)
-    by_name = {each.account: each for each in of_user.pop("", [])}
-    return Accounts(dict(of_user), by_name)
-
-
-_SUB_ACCOUNTS_COUNT_FROM = "23.02"
 
 
 class SlurmUser(NamedTuple):
@@ -94,7 +61,7 @@ def admit(
         refusal = Blocker(
             "account", f"You may not use the account {account} in partition {partition.name}.", "account"
         )
-    elif account and not _admits_account(state, reading, account):
+    elif account and not admits_account(state, reading, account):
         refusal = Blocker(
             "account", f"Partition {partition.name} does not admit the account {account}.", "account"
         )
@@ -104,15 +71,6 @@ def admit(
         only = f"; it takes {series(reading.allow_qos, 'or')}" if reading.allow_qos else ""
         refusal = Blocker(code, f"Partition {partition.name} does not admit the QOS {used}{only}.", "qos")
     return AccountQos(account, used, used != usual, own, refusal)
-
-
-def _admits_account(state: ClusterState, partition: PartitionReading, account: str) -> bool:
-    names = {account}
-    if state.config.version >= _SUB_ACCOUNTS_COUNT_FROM:
-        names.update(each.account for each in accounts(state).lineage(account))
-    if partition.allow_accounts:
-        return not names.isdisjoint(map(str.lower, partition.allow_accounts))
-    return names.isdisjoint(map(str.lower, partition.deny_accounts))
 
 
 @memoize
@@ -155,7 +113,7 @@ def usable_partitions(state: ClusterState, user: SlurmUser | None) -> dict[str, 
         if reading.allow_groups and user.groups.isdisjoint(reading.allow_groups):
             return False
         if reading.allow_accounts:
-            return any(_admits_account(state, reading, each) for each in accounts_of(state, user))
+            return any(admits_account(state, reading, each) for each in accounts_of(state, user))
         if reading.allow_qos and not admits_qos(reading, DEFAULT_QOS):
             return bool(accounts_of(state, user))
         return bool(reading.allow_groups)
@@ -171,6 +129,4 @@ def usable_partitions(state: ClusterState, user: SlurmUser | None) -> dict[str, 
 def listed_for(state: ClusterState, user: SlurmUser | None, named: Iterable[str] = ()) -> ClusterState:
     """The cluster as this user may see it. As in Slurm, naming a hidden partition reveals it."""
     unlisted = unlisted_partitions(state, *(user or SlurmUser("")))
-    return (
-        listed_state(state, unlisted.difference(named, usable_partitions(state, user))) if unlisted else state
-    )
+    return listed_state(state, unlisted.difference(named)) if unlisted else state

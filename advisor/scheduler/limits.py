@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from advisor.scheduler.accounts import AccountQos, SlurmUser, accounts, admit, holder_of, usable_partitions
+from advisor.scheduler.accounts import AccountQos, SlurmUser, admit, holder_of, usable_partitions
 from advisor.scheduler.blocker import TIME, Holder, Limit, Measure, Scope, kind_of
 from advisor.scheduler.cost import BILLING
 from advisor.scheduler.usage import used
 from inventory.slurm.request import GPU
 from inventory.slurm.snapshot import Association, Qos
 from inventory.slurm.units import JOBS, Tres
+from inventory.state.accounts import accounts
 from inventory.state.cluster import ClusterState, PartitionState
 from inventory.state.curated import SiteRule
 from inventory.state.memoize import memoize

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable
 from itertools import islice
 
-from advisor.scheduler.accounts import accounts
 from advisor.scheduler.blocker import Blocker
 from inventory.slurm import hostlist
 from inventory.slurm.constraint import features_in
 from inventory.slurm.errors import excerpt
 from inventory.slurm.request import Request
+from inventory.state.accounts import accounts
 from inventory.state.cluster import ClusterState
 from inventory.state.memoize import memoize
 

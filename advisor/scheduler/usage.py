@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from advisor.scheduler.accounts import accounts, holder_of
+from advisor.scheduler.accounts import holder_of
 from advisor.scheduler.blocker import Holder, Measure
 from advisor.scheduler.cost import BILLING, usage_factor
 from inventory.slurm import hostlist
@@ -11,6 +11,7 @@ from inventory.slurm.job_shape import task_count
 from inventory.slurm.request import GPU
 from inventory.slurm.snapshot import Job
 from inventory.slurm.units import JOBS, Tres
+from inventory.state.accounts import accounts
 from inventory.state.cluster import ClusterState
 from inventory.state.memoize import memoize
 

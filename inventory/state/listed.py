@@ -7,9 +7,12 @@ reservations that a user cannot see still decide when theirs starts.
 from collections.abc import Collection
 from dataclasses import replace
 
+from inventory.slurm.snapshot import PartitionReading
+from inventory.state.access import DEFAULT_QOS, admits_qos
+from inventory.state.accounts import accounts, admits_account
 from inventory.state.buckets import add_up
 from inventory.state.build import cards_of
-from inventory.state.cluster import ClusterState, NodeState, PartitionState
+from inventory.state.cluster import ClusterState, NodeState
 from inventory.state.memoize import memoize
 
 WITHHELD = (
@@ -31,20 +34,29 @@ def unlisted_partitions(state: ClusterState, user: str, groups: frozenset[str]) 
     """The hidden partitions, and those of other groups, unless an admin has marked them as public."""
     if "hidden" not in state.private:
         return frozenset()
-    kept = [
-        each
+    return frozenset(
+        each.name
         for each in state.partitions.values()
         if (each.reading.hidden or each.reading.allow_groups) and not each.public
-    ]
-    accounts = {each.account for each in state.associations if each.user == user} if user and kept else set()
-    return frozenset(each.name for each in kept if not _is_own(each, groups, accounts))
+        if not _is_own(state, each.reading, user, groups)
+    )
 
 
-def _is_own(partition: PartitionState, groups: frozenset[str], accounts: set[str]) -> bool:
-    reading = partition.reading
-    if reading.allow_groups:
-        return not groups.isdisjoint(reading.allow_groups)
-    return not accounts.isdisjoint(map(str.lower, reading.allow_accounts))
+def _is_own(state: ClusterState, partition: PartitionReading, user: str, groups: frozenset[str]) -> bool:
+    """Whether the partition is kept for one of the user's groups, accounts or QOS."""
+    if partition.allow_groups:
+        return not groups.isdisjoint(partition.allow_groups)
+    associations = accounts(state).of_user.get(user, ()) if user else ()
+    admitted = [each for each in associations if admits_account(state, partition, each.account)]
+    if partition.allow_accounts:
+        return bool(admitted)
+    is_kept_for_a_qos = bool(partition.allow_qos) and not admits_qos(partition, DEFAULT_QOS)
+    return is_kept_for_a_qos and any(
+        admits_qos(partition, qos)
+        for each in admitted
+        if each.partition in ("", partition.name)
+        for qos in each.qos or partition.allow_qos
+    )
 
 
 def listed_state(state: ClusterState, unlisted: frozenset[str]) -> ClusterState:
