@@ -45,9 +45,7 @@ def time_zone() -> str:
         return zoneinfo.ZoneInfo(chosen or tzlocal.get_localzone_name() or "UTC").key
     except (LookupError, ValueError, OSError) as error:
         if chosen:
-            raise ImproperlyConfigured(
-                f'GPU_PORTAL_TIME_ZONE is "{chosen}"; use one such as Europe/Oslo.'
-            ) from error
+            raise bad_value("TIME_ZONE", "use one such as Europe/Oslo") from error
         return "UTC"
 
 

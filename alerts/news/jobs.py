@@ -44,8 +44,9 @@ def _page(cluster: ClusterNow, job_id: object) -> str:
     return reverse("job-usage", args=[job_id]) + cluster.query
 
 
-def _and_more(keys: list[str]) -> str:
-    return f", and so {'does' if len(keys) == 2 else 'do'} {len(keys) - 1:,} more" if keys[1:] else ""
+def _and_more(keys: list[str], words: str) -> str:
+    """The end of a subject line that is about several jobs."""
+    return f", {words} {len(keys) - 1:,} more" if keys[1:] else ""
 
 
 def _as_of() -> list[str]:
@@ -92,7 +93,7 @@ def failed(cluster: ClusterNow, user: User, since: datetime) -> News:
             lines += ["", "You will get no further message about the tasks of this array."]
         names = {key: _named(each.shown_id, each.name) for key, each in first.items()}
         lines += [*others("These jobs of yours failed too:", keys, names), *_as_of()]
-        more = f", and so did {len(keys) - 1:,} more" if keys[1:] else ""
+        more = _and_more(keys, "and so did")
         return Letter(f"Your job {job} failed{more}", lines, _page(cluster, record.shown_id))
 
     return News(first, write)
@@ -124,7 +125,7 @@ def never_starting(cluster: ClusterNow, user: User, since: datetime) -> News:
         lines += job_lines(found) if isinstance(found, Queued) else ()
         lines += ["", "To take it out of the queue, run:", "", f"  scancel {keys[0]}"]
         lines += [*others("These jobs of yours will never start either:", keys, names), *_as_of()]
-        more = f", nor will {len(keys) - 1:,} more" if keys[1:] else ""
+        more = _and_more(keys, "nor will")
         return Letter(f"Your job {names[keys[0]]} will never start{more}", lines, _page(cluster, job.id))
 
     return News(stuck, write)
@@ -156,7 +157,8 @@ def idle(cluster: ClusterNow, user: User, since: datetime) -> News:
             "The portal will not end the job, or tell you again.",
         ]
         lines += others("These jobs of yours leave their GPUs idle too:", keys, names)
-        subject = f"Your job {job} leaves its {gpus} idle{_and_more(keys)}"
+        more = _and_more(keys, "and so does" if len(keys) == 2 else "and so do")
+        subject = f"Your job {job} leaves its {gpus} idle{more}"
         return Letter(subject, lines, _page(cluster, usage.job_id))
 
     return News(found, write)

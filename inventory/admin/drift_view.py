@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 
 from inventory.admin.base import editor
 from inventory.admin.shown import FIELD, digest, hidden_input, refusal, sent
+from inventory.clusters.viewer import EDIT_INVENTORY
 from inventory.collecting.agent_reports import forget
 from inventory.collecting.drift import Drift, UnidentifiedKind, find_drift
 from inventory.models import Partition
@@ -18,15 +19,7 @@ from inventory.slurm import hostlist
 from inventory.web.cluster_choice import cluster_of
 from inventory.wording import plural
 
-may_edit_inventory = permission_required(
-    [
-        "inventory.change_node",
-        "inventory.change_gpugroup",
-        "inventory.change_partition",
-        "inventory.add_card",
-    ],
-    raise_exception=True,
-)
+may_edit_inventory = permission_required(EDIT_INVENTORY, raise_exception=True)
 
 
 _Rows = dict[str, tuple[Any, str]]

@@ -14,7 +14,6 @@ from inventory.slurm.errors import excerpt
 from portal.storage.write_queue import if_writable
 
 MAX_GROUPS = 500
-RIGHTS_LAST = timedelta(days=30)
 _USER_NAME = re.compile(r"[\w.@+-]{1,150}", re.ASCII)
 _MAX_GROUP_LENGTH = 150
 
@@ -80,12 +79,6 @@ def apply_groups(user: User, groups: Collection[str] | None) -> None:
     if user.last_login is None or now - user.last_login > timedelta(hours=1):
         with if_writable():
             User.objects.filter(pk=user.pk).update(last_login=now)
-
-
-def rights_have_lapsed(user: User) -> bool:
-    """The portal learns of a lost group only when its user signs in, which a token never does."""
-    by_group = settings.ADMIN_GROUPS and user.is_staff and not user.has_usable_password()
-    return bool(by_group and user.last_login and timezone.now() - user.last_login > RIGHTS_LAST)
 
 
 def _set_groups(user: User, groups: Collection[str]) -> None:

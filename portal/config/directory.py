@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from django.core.exceptions import ImproperlyConfigured
 
-from portal.config.environment import bad_value, text, words
+from portal.config.environment import bad_value, require, text, words
 
 _URL = re.compile(r"(ldaps?)://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?/?", re.ASCII)
 
@@ -30,9 +30,7 @@ def ldap_directory() -> Directory | None:
     if not any(map(text, required + account)):
         return None
     # A name without a password would be an anonymous bind, which a server accepts in silence.
-    needed = required + (account if any(map(text, account)) else ())
-    if missing := [f"GPU_PORTAL_{name}" for name in needed if not text(name)]:
-        raise ImproperlyConfigured(f"Signing in by LDAP needs {' and '.join(missing)} too.")
+    require("Signing in by LDAP", required + (account if any(map(text, account)) else ()))
     directory = Directory(
         urls=_urls(),
         bind_dn=text("LDAP_BIND_DN"),

@@ -1,6 +1,7 @@
 """One variable at a time."""
 
 import os
+from collections.abc import Iterable
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -22,3 +23,8 @@ def number(name: str, default: int, least: int = 1, most: int = 86_400) -> int:
 
 def bad_value(name: str, remedy: str) -> ImproperlyConfigured:
     return ImproperlyConfigured(f'GPU_PORTAL_{name} is "{text(name)}"; {remedy}.')
+
+
+def require(purpose: str, names: Iterable[str]) -> None:
+    if missing := [f"GPU_PORTAL_{name}" for name in names if not text(name)]:
+        raise ImproperlyConfigured(f"{purpose} needs {' and '.join(missing)} too.")

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from django.core.exceptions import ImproperlyConfigured
 
 from portal.config.address import PublicAddress
-from portal.config.environment import bad_value, text, words
+from portal.config.environment import bad_value, require, text, words
 
 # The client's secret and the user's identity travel over it, so plain HTTP is for loopback alone.
 PROVIDER_URL = re.compile(r"(https://[^\s/?#@]+|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?)(/[^\s#]*)?")
@@ -38,11 +38,10 @@ def group_names(listed: str) -> frozenset[str]:
 
 
 def oidc_client() -> OidcClient | None:
-    parts = {name: text(name) for name in ("OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET")}
-    if not any(parts.values()):
+    required = ("OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET")
+    if not any(map(text, required)):
         return None
-    if missing := [f"GPU_PORTAL_{name}" for name, value in parts.items() if not value]:
-        raise ImproperlyConfigured(f"Signing in by OIDC needs {' and '.join(missing)} too.")
+    require("Signing in by OIDC", required)
     if not PROVIDER_URL.fullmatch(text("OIDC_ISSUER")) or ".well-known" in text("OIDC_ISSUER"):
         raise bad_value("OIDC_ISSUER", "use the provider's https address, without /.well-known/...")
     if find_spec("authlib") is None:

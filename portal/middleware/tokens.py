@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, resolve
 from django.utils import timezone
 
-from portal.access.campus_users import RIGHTS_LAST, rights_have_lapsed
+from inventory.clusters.viewer import RIGHTS_LAST, rights_have_lapsed
 from portal.access.refusals import ask_for_token, refuse
 from portal.api.authentication import TOKEN
 from portal.middleware import Handler

@@ -10,10 +10,9 @@ from django.utils import timezone
 
 from alerts.channels import without_markup
 from alerts.models import Message
-from alerts.recipients import ADMIN_RIGHTS_LAST
 from alerts.rounds import run_round
+from inventory.clusters.viewer import RIGHTS_LAST
 from inventory.models import Cluster, Collection
-from portal.access.campus_users import RIGHTS_LAST
 from tests.support.alerting import URL, age_the_reading, read_site, retry, watching
 from tests.support.clusters import node_line
 from tests.support.ended import ended, store
@@ -71,7 +70,6 @@ def test_someone_who_is_no_longer_an_admin_is_not_told(inbox, site, settings):
     run_round()
 
     assert inbox.mails == []
-    assert ADMIN_RIGHTS_LAST == RIGHTS_LAST
 
 
 def test_a_chat_that_is_down_is_told_later_and_never_of_jobs(inbox, chat, site, caplog):
