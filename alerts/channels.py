@@ -44,7 +44,7 @@ def send_mail(message: Message, user: User) -> None:
     assert server is not None
     footer = (
         f"\n\n-- \nYou asked {settings.SITE_NAME or 'the GPU portal'} for this message.\n"
-        f"Choose what you are told: {absolute(reverse('alerts'))}\nStop all messages: {stop}\n"
+        f"Choose your alerts: {absolute(reverse('alerts'))}\nStop all messages: {stop}\n"
     )
     domain = parseaddr(server.sender)[1].rpartition("@")[2]
     headers = {
@@ -81,4 +81,4 @@ def send_chat(message: Message, url: str) -> None:
     from apprise import Apprise, NotifyFormat  # It is slow to load, so only a site with chat pays for it.
 
     if not Apprise(url).notify(message.body, message.subject, body_format=NotifyFormat.TEXT):
-        raise OSError("the chat service did not take it")
+        raise OSError("the chat service did not accept the message")

@@ -87,7 +87,7 @@ def _message(to: Recipient, kind: str, cluster: ClusterNow, letter: Letter, send
     if to.messages_left() == 1:
         body += (
             f"\n\nYou have reached the limit of {plural(settings.ALERTS_PER_DAY, 'message')} in 24 hours, "
-            "so further news will come later."
+            "so any further alerts will be sent later."
         )
     now = timezone.now()
     return Message(

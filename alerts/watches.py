@@ -59,7 +59,8 @@ def watch_for_card(user: User, cluster: ClusterNow, question_json: str) -> None:
         same = next((each for each in own if (each.cluster_id, each.question) == (cluster.id, typed)), None)
         if not same and len(own) >= MAX_CARD_WATCHES:
             raise NotWatched(
-                f"You can wait for {MAX_CARD_WATCHES} requests at most. Stop one below, then ask again."
+                f"You can wait for {MAX_CARD_WATCHES} requests at most. "
+                "Stop waiting for one of those below, then ask again."
             )
         watch = same or Watch(user=user, kind=Kind.FREE, cluster_id=cluster.id, question=typed, created=now)
         watch.expires = now + Watch.lifetime(Kind.FREE)
@@ -68,7 +69,9 @@ def watch_for_card(user: User, cluster: ClusterNow, question_json: str) -> None:
 
 def _typed(question_json: str) -> dict[str, Any]:
     if len(question_json) > MAX_QUESTION_LENGTH:
-        raise NotWatched(f"That request has over {MAX_QUESTION_LENGTH:,} characters, too many to keep.")
+        raise NotWatched(
+            f"That request has over {MAX_QUESTION_LENGTH:,} characters. Shorten it and ask again."
+        )
     try:
         typed = json.loads(question_json)
         # JSON can spell half of a character, which no page or database can hold.
@@ -76,7 +79,7 @@ def _typed(question_json: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         typed = None
     if not isinstance(typed, dict):
-        raise NotWatched("That request did not arrive whole. Ask again in the advisor.")
+        raise NotWatched("The portal received only part of that request. Ask again in the advisor.")
     return {
         name: [str(each) for each in value] if isinstance(value, list) else str(value)
         for name, value in QuestionInput.given(typed).items()

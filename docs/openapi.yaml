@@ -574,7 +574,7 @@ paths:
         schema:
           type: boolean
           default: false
-        description: Cards that this cluster does not have too.
+        description: Also list the cards that this cluster does not have.
       - in: query
         name: cluster
         schema:
@@ -1111,7 +1111,7 @@ paths:
         schema:
           type: boolean
           default: false
-        description: Nodes without GPUs too.
+        description: Also list the nodes without GPUs.
       - in: query
         name: bucket
         schema:
@@ -1127,7 +1127,7 @@ paths:
           x-spec-enum-id: 65fb07020cd63a0f
           default: ''
         description: |-
-          Nodes with a GPU in this bucket.
+          List only the nodes that have a GPU in this bucket.
 
           * `free` - free
           * `allocated` - allocated
@@ -1172,7 +1172,7 @@ paths:
           type: string
           default: ''
           maxLength: 200
-        description: Words of a name, feature, state or card.
+        description: Words to look for in a node's name, features, state or cards.
       - in: query
         name: state
         schema:
@@ -3263,13 +3263,13 @@ components:
       properties:
         card:
           type: string
-          description: Names the card in addresses and in the API. It cannot be changed
-            later.
+          description: The card's short name in web addresses and in the API. You
+            cannot change it later.
           pattern: ^unidentified
           maxLength: 100
         model:
           type: string
-          description: Without the size, such as A100.
+          description: The model's name without its memory size, such as A100.
           maxLength: 80
         vendor:
           type: string
@@ -3282,9 +3282,11 @@ components:
           maximum: 4194304
           minimum: 512
           title: GPU memory (MiB)
-          description: The real figure, as nvidia-smi shows it.
+          description: Enter the total that nvidia-smi shows, which is often less
+            than the advertised size.
         compute_capability:
-          description: Blank for a card that does not run CUDA.
+          description: NVIDIA's version number for the card's features, such as 8.6.
+            Leave it empty if the card does not run CUDA.
           oneOf:
           - type: string
             pattern: ^[1-9][0-9]?\.[0-9]$
@@ -3294,7 +3296,8 @@ components:
         is_mig:
           type: boolean
           title: MIG slice
-          description: Never offered for multi-GPU work.
+          description: Tick this for a fixed part of a larger card. The advisor never
+            offers one for a job with several GPUs.
         fp32_tflops:
           type:
           - number
@@ -3302,7 +3305,8 @@ components:
           format: double
           maximum: 1000000
           minimum: 0
-          description: Of two like cards, the slower comes first.
+          description: The card's single-precision speed. If two cards have the same
+            size and compute capability, the advisor offers the slower one first.
         fp64_tflops:
           type:
           - number
@@ -3850,7 +3854,7 @@ components:
       properties:
         model:
           type: string
-          description: Without the size, such as A100.
+          description: The model's name without its memory size, such as A100.
           maxLength: 80
         vendor:
           type: string
@@ -3863,9 +3867,11 @@ components:
           maximum: 4194304
           minimum: 512
           title: GPU memory (MiB)
-          description: The real figure, as nvidia-smi shows it.
+          description: Enter the total that nvidia-smi shows, which is often less
+            than the advertised size.
         compute_capability:
-          description: Blank for a card that does not run CUDA.
+          description: NVIDIA's version number for the card's features, such as 8.6.
+            Leave it empty if the card does not run CUDA.
           oneOf:
           - type: string
             pattern: ^[1-9][0-9]?\.[0-9]$
@@ -3875,7 +3881,8 @@ components:
         is_mig:
           type: boolean
           title: MIG slice
-          description: Never offered for multi-GPU work.
+          description: Tick this for a fixed part of a larger card. The advisor never
+            offers one for a job with several GPUs.
         fp32_tflops:
           type:
           - number
@@ -3883,7 +3890,8 @@ components:
           format: double
           maximum: 1000000
           minimum: 0
-          description: Of two like cards, the slower comes first.
+          description: The card's single-precision speed. If two cards have the same
+            size and compute capability, the advisor offers the slower one first.
         fp64_tflops:
           type:
           - number
@@ -3914,8 +3922,8 @@ components:
             - 'null'
             maxLength: 100
             pattern: ^[-a-zA-Z0-9_]+$
-          description: From GRES type ("" if untyped) to the slug of a card; null
-            goes back to the detected one.
+          description: Maps each GRES type ("" if untyped) to the slug of a card.
+            Send null to use the detected card again.
     PatchedPartitionEdit:
       type: object
       properties:
@@ -3925,27 +3933,28 @@ components:
           - public
           - restricted
           type: string
-          x-spec-enum-id: 4374cf227037226d
+          x-spec-enum-id: d3e101982f55aa5c
           description: |-
             A restricted partition is offered only to users who name it or whom Slurm admits.
 
-            * `unconfirmed` - Unconfirmed: as Slurm has it
+            * `unconfirmed` - Unconfirmed: follow Slurm's settings
             * `public` - Public
             * `restricted` - Restricted
         audience:
           type: string
           title: For whom
-          description: Such as "the imaging lab".
+          description: Tell users who may use a restricted partition, such as "the
+            imaging lab".
           maxLength: 200
         note:
           type: string
-          description: Shown with advice that uses it.
+          description: Users see this note when the advisor suggests the partition.
           maxLength: 2000
         rules:
           type: array
           items:
             $ref: '#/components/schemas/RuleEdit'
-          description: Replaces all of them.
+          description: These replace all of the partition's rules.
           maxItems: 100
     Plan:
       title: Plan
@@ -4786,8 +4795,8 @@ components:
           type:
           - string
           - 'null'
-          description: Names the card in addresses and in the API. It cannot be changed
-            later.
+          description: The card's short name in web addresses and in the API. You
+            cannot change it later.
         account:
           oneOf:
           - type: string
@@ -4816,7 +4825,7 @@ components:
             * `gpus` - --gpus=TYPE:N
             * `gpus-per-node` - --gpus-per-node=TYPE:N
           x-spec-enum-id: f36ec26c568a4ccb
-          title: Ask with
+          title: Option that requests GPUs
         select_by:
           enum:
           - simplest
@@ -4838,11 +4847,12 @@ components:
             maxLength: 0
         extra_options:
           type: string
-          description: '{gpus} stands for the GPUs a node.'
+          description: Long sbatch options to add to every request, separated by spaces.
+            {gpus} stands for the number of GPUs per node.
           maxLength: 500
         multi_gpu_options:
           type: string
-          title: More, for several GPUs
+          title: Extra options for multi-GPU jobs
           maxLength: 500
         whole_node:
           type: boolean
@@ -4856,7 +4866,7 @@ components:
           - 'null'
           maximum: 1000000
           minimum: 1
-          title: Default CPUs a GPU
+          title: Default CPUs per GPU
         mem_gb_per_gpu:
           type:
           - number
@@ -4864,14 +4874,13 @@ components:
           format: double
           maximum: 1000000
           minimum: 0.1
-          title: Default GB of RAM a GPU
+          title: Default RAM per GPU (GB)
         max_cpus_per_gpu:
           type:
           - integer
           - 'null'
           maximum: 1000000
           minimum: 1
-          title: Most CPUs a GPU
         max_mem_gb_per_gpu:
           type:
           - number
@@ -4879,42 +4888,42 @@ components:
           format: double
           maximum: 1000000
           minimum: 0.1
-          title: Most GB of RAM a GPU
+          title: Max RAM per GPU (GB)
         min_gpus:
           type:
           - integer
           - 'null'
           maximum: 1000000
           minimum: 1
-          title: Fewest GPUs a job
+          title: Min GPUs per job
         max_gpus:
           type:
           - integer
           - 'null'
           maximum: 1000000
           minimum: 1
-          title: Most GPUs a job
+          title: Max GPUs per job
         max_nodes:
           type:
           - integer
           - 'null'
           maximum: 1000000
           minimum: 1
-          title: Most nodes a job
+          title: Max nodes per job
         min_minutes:
           type:
           - integer
           - 'null'
           maximum: 1000000
           minimum: 1
-          title: Shortest job (minutes)
+          title: Min time limit (minutes)
         max_minutes:
           type:
           - integer
           - 'null'
           maximum: 1000000
           minimum: 1
-          title: Longest job (minutes)
+          title: Max time limit (minutes)
     Saving:
       title: Saving
       description: With `changes` to the workload, a smaller or a free card would

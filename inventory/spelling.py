@@ -14,7 +14,7 @@ def _plain(name: str) -> str:
 
 
 def _near(written: str, names: Iterable[str]) -> list[str]:
-    """The likeliest first. A site's `tesa100` is near `a100`."""
+    """Similar names, the likeliest first. A site's `tesa100` is near `a100`."""
     plain = _plain(written)
     by_plain: dict[str, list[str]] = {}
     for name in sorted(names):
@@ -30,7 +30,7 @@ def _near(written: str, names: Iterable[str]) -> list[str]:
 
 
 def clear_match(written: str, names: Iterable[str]) -> str | None:
-    """The one name that it can only be a slip for. An h100 is no slip for an a100."""
+    """The only name that this can be a typing mistake for. An h100 is not a mistyped a100."""
     plain, names = _plain(written), list(names)
     for alike in (str.__eq__, _has_a_key_struck_twice, _is_slip):
         if found := [name for name in names if alike(plain, _plain(name))]:

@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from inventory.admin.guard import GuardedAdmin
+from inventory.wording import plural
 from portal.models import ApiToken
 
 admin.site.site_header = admin.site.site_title = "gpu-portal admin"
@@ -58,4 +59,4 @@ class ApiTokenAdmin(GuardedAdmin):
     @admin.action(description="Revoke the selected tokens", permissions=["change"])
     def revoke(self, request: HttpRequest, queryset: QuerySet[ApiToken]) -> None:
         revoked = queryset.filter(revoked_at=None).update(revoked_at=timezone.now())
-        self.message_user(request, f"Revoked {revoked}.")
+        self.message_user(request, f"You revoked {plural(revoked, 'token')}.")

@@ -25,12 +25,14 @@ class ApiToken(models.Model):
     """A token lets a script act as a user. Only its hash is kept."""
 
     class Scope(models.TextChoices):
-        READ = "read", "Read and ask"
-        WRITE = "write", "Edit the inventory too, as far as its user may"
+        READ = "read", "Read data and ask for advice"
+        WRITE = "write", "Also edit the inventory, if its user has permission"
         AGENT = "agent", "Node agent: send measurements, and nothing else"
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_tokens")
-    name = models.CharField(max_length=100, help_text="What it is for.")
+    name = models.CharField(
+        max_length=100, help_text="Say what the token is for, so that you recognise it later."
+    )
     scope = models.CharField(max_length=5, choices=Scope, default=Scope.READ)
     expires_at = models.DateTimeField(
         null=True,
@@ -52,7 +54,9 @@ class ApiToken(models.Model):
 
     def clean(self) -> None:
         if self._state.adding and self.expired:
-            raise ValidationError({"expires_at": "This is in the past. Choose a later time, or none."})
+            raise ValidationError(
+                {"expires_at": "This time is in the past. Choose a later one, or clear both boxes."}
+            )
 
     @classmethod
     def scopes_for(cls, user: User) -> list[Scope]:

@@ -73,7 +73,7 @@ class Case:
         self.state, self.recorded, self.has_log = cluster.state, recorded, bool(log_text.strip())
         self.script = scripts.read_script(script_text) if script_text.strip() else None
         self.meant = self.script and scripts.mended(self.script, self.state)
-        """The script with its slips put right."""
+        """The script with its typing mistakes corrected."""
         self.written = scripts.script_request(self.meant, self.state) if self.meant else None
         """What the script asks for. `request` is what the job asked for, command line and all."""
         self.request = self.written
@@ -139,9 +139,12 @@ class Case:
                 else "Your program stopped with an error"
             )
         if any(each.cause for each in self.from_script):
-            return "The doctor has a doubt, but sees no plain fault"
+            return "The doctor sees a possible problem, but nothing that is sure to stop the job"
         if not self.state:
-            return "The script is well formed, but Slurm has not been read, so its request is not checked"
+            return (
+                "The script has no syntax errors, but the portal has not read Slurm, "
+                "so it cannot check the request"
+            )
         return "Nothing in the script should stop the job"
 
     def findings(self) -> tuple[Finding, ...]:

@@ -14,7 +14,10 @@ from inventory.clusters.now import ClusterNow
 
 MAX_DIFF_LINES = 2000
 """Past this the corrected script comes without a diff, whose cost can grow with the square."""
-_OVERRIDDEN = " The job had options that are not in this script. They are now, so give sbatch no others."
+_OVERRIDDEN = (
+    " You submitted the job with options that were not in its script. The corrected script includes them, "
+    "so run sbatch without extra options."
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,7 +26,9 @@ from inventory.state.cluster import ClusterState
 from inventory.state.curated import CardFacts
 from inventory.wording import duration, gb, plural, series
 
-RESERVING_NOTE = "TensorFlow, JAX and vLLM reserve most of the card by default, which hides their true need."
+RESERVING_NOTE = (
+    "TensorFlow, JAX and vLLM reserve most of the card by default, which hides how much memory they need."
+)
 LOW_UTILISATION = 20
 
 
@@ -83,9 +85,11 @@ def review(cluster: ClusterNow, record: JobRecord, viewer: Viewer, log: str = ""
     if smaller:
         notes += _of_a_smaller_card(card, smaller)
     if record.is_unfinished:
-        notes.append("Slurm has stored only part of its record. The rest usually arrives within a minute.")
+        notes.append(
+            "Slurm has stored only part of this job's record. The rest usually arrives within a minute."
+        )
     elif option and ending and not found.corrected_script:
-        notes.append("Slurm's record does not hold every option, so keep the rest of yours as it was.")
+        notes.append("Slurm does not record every option, so keep any other options that you used.")
     asked = option.request if option else request
     had = None if option else card
     need = need_like(need, evaluate(state, asked, owner, None), had) if state else need.sized_like(asked)
@@ -144,8 +148,10 @@ def card_verdict(state: ClusterState | None, use: Use, smaller: CardFacts | None
     )
     outcome = f"the {smaller.name if namesakes > 1 else smaller.model}" if smaller else "no smaller card here"
     if use.looks_reserved:
-        return f"peaked at {peak_in_words(use.peak_mib)} on {a_card}, which it may only have reserved"
-    return f"peaked at {peak_in_words(use.peak_mib)} on {a_card}; {outcome} would do"
+        return (
+            f"peaked at {peak_in_words(use.peak_mib)} on {a_card}, but may have reserved more than it needed"
+        )
+    return f"peaked at {peak_in_words(use.peak_mib)} on {a_card}; {outcome} would be enough"
 
 
 def _card(state: ClusterState | None, record: JobRecord) -> CardFacts | None:
@@ -163,7 +169,7 @@ def _amounts(record: JobRecord, card: CardFacts | None) -> Iterator[Amount]:
     each, peak = " on each node" * (record.nodes > 1), record.peak_mib
     bound = "at most " * (record.meter == Meter.SLURM and record.gpus > 1)
     held = f"{record.gpus} \u00d7 {card.name}" if card else plural(record.gpus, "GPU")
-    fullest = f"{bound}{peak_in_words(peak or 0)}{' on the fullest' * (record.gpus > 1)}"
+    fullest = f"{bound}{peak_in_words(peak or 0)}{' on the fullest GPU' * (record.gpus > 1)}"
     yield amount("GPU memory", record.vram_mib, peak, (held, fullest))._replace(asked=held)
     if record.mean_utilisation is not None:
         yield amount(
@@ -193,14 +199,14 @@ def _of_other_runs(
         return
     earlier = [ending.words for each in earlier_runs(record) if (ending := ending_of(each))]
     if earlier:
-        yield f"This is the last of its {len(earlier) + 1} runs. The one before {earlier[-1]}."
+        yield f"This is the last of its {len(earlier) + 1} runs. The previous run {earlier[-1]}."
     if "_" in record.array_task:
         done, rest = tasks_ended(record)
         waiting = state and any(job.array_id == record.leader for job in state.queue.jobs)
         more = ", and some have yet to end" if waiting else ""
-        yield f"Of the array {record.leader}, {plural(done, 'task')} completed and {rest:,} did not{more}."
+        yield f"In job array {record.leader}, {plural(done, 'task')} completed and {rest:,} did not{more}."
     if succeeded and runs.number > 1:
-        yield f"It is sized by the largest of {runs.number:,} runs of this name."
+        yield f"The advice covers the highest use among {runs.number:,} runs with this job name."
 
 
 def _of_the_figures(record: JobRecord, use: Use, succeeded: bool) -> Iterator[str]:
@@ -210,7 +216,7 @@ def _of_the_figures(record: JobRecord, use: Use, succeeded: bool) -> Iterator[st
         f"Its GPUs were measured by {Meter(record.meter).label}."
         if record.meter
         else (
-            "Nothing measured its GPUs, so the portal cannot tell whether a smaller card would do."
+            "Nothing measured its GPUs, so the portal cannot tell whether a smaller card would be enough."
             if succeeded
             else "Nothing measured its GPUs."
         )
@@ -225,7 +231,8 @@ def _of_the_figures(record: JobRecord, use: Use, succeeded: bool) -> Iterator[st
         yield "If it needs no GPU, leave out --gres and --gpus. If it does, check that it finds the GPU."
     elif use.looks_reserved:
         yield (
-            f"{RESERVING_NOTE} This peak could be such a reservation. To see the need, run once with "
+            f"{RESERVING_NOTE} This peak could be such a reservation. To see how much it needs, "
+            "run it once with "
             "TF_FORCE_GPU_ALLOW_GROWTH=true (TensorFlow) or XLA_PYTHON_CLIENT_PREALLOCATE=false (JAX), "
             "or lower vLLM's --gpu-memory-utilization."
         )

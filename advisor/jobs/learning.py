@@ -24,7 +24,7 @@ _MOST_JOBS = 50_000
 _MOST_DAYS = 180
 TRACK_RECORD_DAYS = 30
 _NEW_SECONDS = range(45, 900)
-"""A job is foretold once it has waited so long: Slurm has no estimate of its own before a backfill pass."""
+"""A job gets its forecast after this wait, since Slurm has no estimate of its own before a backfill pass."""
 _MOST_FORECASTS_A_READING = 20
 
 
@@ -89,7 +89,7 @@ def _learn(cluster: ClusterNow, now: int, since: int) -> None:
     runs, outcomes = [], []
     for (job_id, started), run in found.items():
         said = forecasts.get(job_id)
-        # A job that was requeued, or whose id Slurm has used again, is not the one that was foretold.
+        # A job that was requeued, or whose id Slurm has used again, is not the one that was forecast.
         if said and started and run.eligible <= said.made_at <= started:
             run = run._replace(planned=said.planned)
             if said.made_at > now - TRACK_RECORD_DAYS * DAY:

@@ -54,7 +54,10 @@ def look_up(cluster: ClusterNow, job_id: str, viewer: Viewer) -> Queued | Review
         unrecorded = sign_in or f" Job {job_id} is not among your recorded jobs."
         raise Http404(f"The portal does not see this cluster's queue.{unrecorded}")
     ended = "it has ended," if sign_in else "it has ended and is not among your recorded jobs,"
-    raise Http404(f"Job {job_id} is not in the last reading: {ended} is newer, or wants no GPU.{sign_in}")
+    raise Http404(
+        f"Job {job_id} was not in the queue when the portal last read it. "
+        f"Either {ended} it was only just submitted, or it asks for no GPU.{sign_in}"
+    )
 
 
 def ended_job(cluster: ClusterNow, job_id: str, viewer: Viewer) -> JobRecord | None:
@@ -68,7 +71,10 @@ def ended_job(cluster: ClusterNow, job_id: str, viewer: Viewer) -> JobRecord | N
 def no_record(job_id: str, viewer: Viewer) -> str:
     if not viewer.is_authenticated:
         return f"The portal does not know who you are, so it cannot show Slurm's record of job {job_id}."
-    return f"The portal has no record of an ended job {job_id} of yours. One takes a minute to arrive."
+    return (
+        f"The portal has no record of an ended job {job_id} of yours. If the job has just ended, "
+        "try again in a minute."
+    )
 
 
 def _has_ended(job: Job, record: JobRecord | None) -> bool:

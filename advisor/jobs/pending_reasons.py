@@ -26,7 +26,7 @@ _MEANINGS = (
     ),
     (
         r"^PartitionTimeLimit|MaxWallDuration",
-        "Its time limit is longer than is allowed there, so it will never start.",
+        "Its time limit is longer than its partition, QOS or account allows, so it will never start.",
     ),
     (r"^PartitionNodeLimit", "It asks for more or fewer nodes than the partition allows."),
     (r"^Partition(Down|Inactive)", "Its partition is closed for now and starts no jobs."),
@@ -44,20 +44,33 @@ _MEANINGS = (
     (r"^ReservationDeleted", "Its reservation was deleted, so it is on hold. Submit it again."),
     (r"^Reservation", "It waits for its reservation to begin or to have room."),
     (r"^Licenses", "It waits for a software licence."),
-    (r"InvalidAccount|AccountNotAllowed", "Its account may not be used there, so it will never start."),
-    (r"InvalidQOS|QOSNotAllowed", "Its QOS may not be used there, so it will never start."),
-    (r"^(QOS|Assoc)\w*(Minutes|Mins|GrpWall)", "It would go over a budget of compute time."),
-    (r"^QOSMin", "It is below its QOS's minimum of {resource}, so it will never start."),
+    (
+        r"InvalidAccount|AccountNotAllowed",
+        "Its account is not valid or may not use this partition, so it will never start.",
+    ),
+    (
+        r"InvalidQOS|QOSNotAllowed",
+        "Its QOS (quality of service) is not allowed for its account or partition, so it will never start.",
+    ),
+    (
+        r"^(QOS|Assoc)\w*(Minutes|Mins|GrpWall)",
+        "It would use more compute time than is left in the budget of its account or QOS.",
+    ),
+    (
+        r"^QOSMin",
+        "It asks for less than the minimum of {resource} that its QOS (quality of service) requires, "
+        "so it will never start.",
+    ),
     (r"Max\w+Per(Job|Node)", "It asks for more {resource} than one job may have, so it will never start."),
     (
         r"Max\w+PerUser|^AssocMaxJobs",
-        "Its owner is at the limit of {resource} for one user, until other jobs of theirs end.",
+        "Its owner is at the limit of {resource} for one user. It can start when other jobs of theirs end.",
     ),
     (
         r"Max\w+PerAccount|^AssocGrp",
-        "Its account is at its limit of {resource}, until other jobs of the account end.",
+        "Its account is at its limit of {resource}. It can start when other jobs of the account end.",
     ),
-    (r"^QOSGrp", "All jobs of its QOS together are at their limit of {resource}."),
+    (r"^QOSGrp", "All jobs of its QOS (quality of service) together are at their limit of {resource}."),
     (r"^(Cleaning|Prolog)", "Slurm is preparing its nodes."),
 )
 

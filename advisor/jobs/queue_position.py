@@ -73,7 +73,7 @@ def _why_behind(state: ClusterState, own: Waiting, ahead: list[Waiting]) -> str:
     if not (causes and state.config.priority_weights):
         return "The jobs ahead were submitted before it."
     behind = [f"{_CAUSES[name]}, {gaps[name]:,.0f} points below the jobs ahead" for name in causes]
-    return f"Its priority is held down by {series(behind, 'and by')}."
+    return f"Its priority is lowered by {series(behind, 'and by')}."
 
 
 def _points(state: ClusterState, job: Job) -> dict[str, float]:

@@ -107,13 +107,14 @@ def _judge(
     gpus, cancel = "GPUs" if usage.gpus > 1 else "GPU", f"`scancel {job.id}`"
     if _seconds_measured(usage) < BRIEF_SECONDS:
         early = (
-            f"Programs take a while to start, so the portal waits for {roughly(BRIEF_SECONDS)} of figures."
+            "Programs take a while to start, "
+            f"so the portal first measures your job for {roughly(BRIEF_SECONDS)}."
         )
         return "starting", "It is too early to tell whether your job is working.", early, _look_yourself(job)
     if not usage.peak_mib:
         return (
             "idle",
-            f"Your job has not been seen to run anything on its {gpus}.",
+            f"The portal has not seen your job run anything on its {gpus}.",
             "Unless it is still preparing its data, check that your program finds the GPU. In PyTorch, "
             "`torch.cuda.is_available()` must be True, and you must move the model and the data to the GPU.",
             f"If it needs no GPU, cancel it with {cancel}, and submit it again without --gres and --gpus.",

@@ -57,7 +57,7 @@ def find_usage(cluster: ClusterNow, viewer: Viewer, job_id: str) -> JobUsage | N
 
 
 def find_record(cluster: ClusterNow, viewer: Viewer, job_id: str) -> JobRecord | None:
-    """A job's last run. Of an array or a heterogeneous job, that of a part that failed, if any did."""
+    """A job's last run. For an array or a heterogeneous job, a part that failed comes first."""
     number, task, part = checked_id(job_id).groups()
     # The owner stays out of these queries, or the database may go through all of their jobs.
     records = JobRecord.objects.filter(cluster=cluster.id)
@@ -72,7 +72,7 @@ def find_record(cluster: ClusterNow, viewer: Viewer, job_id: str) -> JobRecord |
 
 
 def earlier_runs(record: JobRecord) -> list[JobRecord]:
-    """The first first. Slurm's ids wrap round, so a much older one under its id is another job."""
+    """Earlier runs of this job, oldest first. Slurm reuses ids, so a much older record is another job."""
     same = JobRecord.objects.filter(cluster=record.cluster_id, job_id=record.job_id).order_by("submitted")
     since = record.submitted - ALIKE_DAYS * DAY
     return [each for each in same if each.user == record.user and since < each.submitted < record.submitted]

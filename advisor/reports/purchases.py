@@ -126,7 +126,8 @@ def _doubt_about_slices(rows: Sequence[_Row], slices: Slices) -> str:
     if measured * 2 < len(single):
         return (
             f"The portal cannot tell, because GPU memory was measured for only {measured:,} of "
-            f"{plural(len(single), 'one-GPU job')}, and it needs half. The node agent measures it."
+            f"{plural(len(single), 'one-GPU job')}, and it needs at least half of them. "
+            "Run the node agent to measure it."
         )
     if not any(_fits(row, slices) for row in single):
         return f"No job in this period is known to fit a {slices.profile} slice, so none could use one."
@@ -137,7 +138,10 @@ def _answer(comparison: Comparison, count: int, slices: Slices | None) -> Answer
     change = Change(-count, count * slices.per_card, slices.slowdown) if slices else Change(count)
     outcome = comparison.changed(change)
     if outcome is None:
-        return Answer("Split fewer cards. Some jobs could never start on the whole cards left.", comparison)
+        return Answer(
+            "Split fewer cards. Otherwise too few whole cards remain, and some jobs could never start.",
+            comparison,
+        )
     waits, moved = outcome
     what = f"With {plural(count, 'more GPU')}"
     cost = ""

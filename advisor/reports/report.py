@@ -96,10 +96,10 @@ def _lost(*endings: str) -> Callable[[CardReport], float | None]:
 FAILURES = (
     ReportColumn("ended_gpu_hours", "All ended jobs", lambda card: _lost(*card.waste.by_ending)(card)),
     ReportColumn("time_limit_gpu_hours", "Time limit", _lost("time-limit", "deadline")),
-    ReportColumn("ram_kill_gpu_hours", "RAM kill", _lost("host-memory")),
+    ReportColumn("ram_kill_gpu_hours", "Out of RAM", _lost("host-memory")),
     ReportColumn("node_failure_gpu_hours", "Node failure", _lost("node-fault")),
     ReportColumn("preempted_gpu_hours", "Preempted or requeued", _lost("preempted", "requeued")),
-    ReportColumn("program_error_gpu_hours", "Program's error", _lost("error", "step-failed")),
+    ReportColumn("program_error_gpu_hours", "Program error", _lost("error", "step-failed")),
     ReportColumn("cancelled_gpu_hours", "Cancelled", _lost("cancelled")),
 )
 

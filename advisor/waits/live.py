@@ -49,9 +49,9 @@ class Forecaster:
         if not (first := min(filter(None, found), default=None)):
             return None
         basis = (
-            f"Learned from today's queue and {self.model.waits:,} waits on this cluster."
+            f"This estimate comes from today's queue and {self.model.waits:,} past waits on this cluster."
             if self.model.fit
-            else "From the latest waits for this card."
+            else "This estimate comes from the latest waits for this card."
         )
         return Wait(first[0], basis, run.planned or first[0], first[1])
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 REAL_WAIT_SECONDS = 300
-"""A job that started sooner than this found room at once, which the timeline tells without any learning."""
+"""A job that started sooner than this found free GPUs at once, which the timeline can tell by itself."""
 _RECENT_WAITS, _OWN_WAITS, _OWN_RUNS = 400, 5, 20
 
 

@@ -1,4 +1,4 @@
-"""How well the foretold waits matched the real ones."""
+"""How well the predicted waits matched the real ones."""
 
 from statistics import mean, median
 from typing import NamedTuple

@@ -51,7 +51,7 @@ def _and_more(keys: list[str], words: str) -> str:
 
 def _as_of() -> list[str]:
     """The mail may be read, or even sent, much later."""
-    return ["", f"The portal wrote this on {zoned(time.time())}. What can start may have changed since."]
+    return ["", f"The portal wrote this on {zoned(time.time())}. The queue may have changed since then."]
 
 
 def _own_jobs(cluster: ClusterNow, user: User) -> list[Job]:
@@ -87,7 +87,7 @@ def failed(cluster: ClusterNow, user: User, since: datetime) -> News:
         job = _named(record.leader if count > 1 else record.shown_id, record.name)
         lines = [f"Slurm reports a problem with your job {job}.", ""]
         lines += review_lines(found, settings.HELP_CONTACT)
-        lines += ["", "To have its log read and its script corrected, run this on the cluster:"]
+        lines += ["", "To find the cause in its log and get a corrected script, run this on the cluster:"]
         lines += ["", f"  gpus doctor {record.shown_id}{'' if cluster.is_default else f' -M {cluster.name}'}"]
         if "_" in record.array_task:
             lines += ["", "You will get no further message about the tasks of this array."]
@@ -167,7 +167,7 @@ def idle(cluster: ClusterNow, user: User, since: datetime) -> News:
 def _why_idle(usage: JobUsage) -> list[str]:
     if not usage.peak_mib:
         return [
-            "In that time it was never seen to use a GPU.",
+            "In that time, the portal never saw it use a GPU.",
             "Check that your program finds the GPU. If it needs none, leave out --gres and --gpus next time.",
         ]
     return [

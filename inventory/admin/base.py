@@ -24,7 +24,7 @@ class CuratedAdmin(GuardedAdmin, SimpleHistoryAdmin):  # type: ignore[misc]
 
 
 class DiscoveredAdmin(CuratedAdmin):
-    """What collection finds is never typed in, and can be deleted only once it has gone."""
+    """Admins cannot add these rows, and can delete one only after Slurm has stopped listing it."""
 
     actions: tuple[str, ...] = ()
 

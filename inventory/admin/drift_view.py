@@ -106,23 +106,23 @@ def _answer(request: HttpRequest) -> str:
         case "card" if rows and (card := card_by_slug(form.get("card", ""))):
             set_on_all(rows, user, "Card settled", card=card)
             hosts = hostlist.fold(group.node.name for group in rows)
-            return f"{plural(sum(group.count for group in rows), 'GPU')} on {hosts} set to {card}."
+            return f"You set {plural(sum(group.count for group in rows), 'GPU')} on {hosts} to {card}."
         case "partitions":
             shown = Partition.objects.filter(cluster=cluster.id, name__in={*rows} & {*form.getlist("shown")})
             public = form.getlist("public")
             opened = set_on_all(shown.filter(name__in=public), user, "Confirmed", access="public")
             closed = set_on_all(shown.exclude(name__in=public), user, "Confirmed", access="restricted")
-            return f"{plural(opened, 'partition')} confirmed as public, {closed} marked as restricted."
+            return f"You marked {plural(opened, 'partition')} as public and {closed} as restricted."
         case "new":
-            return f"{plural(set_on_all(rows, user, 'Accepted', expected=True), 'new node')} accepted."
+            return f"You accepted {plural(set_on_all(rows, user, 'Accepted', expected=True), 'new node')}."
         case "vanished":
-            return f"{plural(set_on_all(rows, user, 'Retired', expected=False), 'node')} retired."
+            return f"You retired {plural(set_on_all(rows, user, 'Retired', expected=False), 'node')}."
         case "silent":
             forget(cluster, [node.pk for node in rows])
-            return f"The measurements of {plural(len(rows), 'node')} were forgotten."
+            return f"The portal has deleted the measurements of {plural(len(rows), 'node')}."
         case "counts":
             for group in rows:
                 group.expected_count = group.count
             save_all(rows, ["expected_count"], user, "Count accepted")
-            return f"{plural(len(rows), 'count')} accepted."
+            return f"You accepted Slurm's count for {plural(len(rows), 'GPU group')}."
     return ""

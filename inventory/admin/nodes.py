@@ -122,7 +122,7 @@ class GpuGroupAdmin(DiscoveredAdmin):
     def set_card(self, request: HttpRequest, queryset: QuerySet[GpuGroup]) -> None:
         if card := card_by_slug(request.POST.get("card", "")):
             changed = set_on_all(queryset, editor(request), "Card set", card=card)
-            self.message_user(request, f"{plural(changed, 'GPU group')} set to {card}.")
+            self.message_user(request, f"You set {plural(changed, 'GPU group')} to {card}.")
         else:
             self.message_user(
                 request, "Choose a card in the menu beside the action, then press Go again.", messages.ERROR

@@ -64,6 +64,7 @@ class PartitionAdmin(DiscoveredAdmin):
         context["rule_changes"] = _rule_changes(context["object"])
         return super().render_history_view(request, template, context, **options)
 
+    @admin.display(description="settings in Slurm")
     def slurm_says(self, partition: Partition) -> str:
         state = next((each.state for each in all_clusters() if each.id == partition.cluster_id), None)
         view = state.partitions.get(partition.name) if state else None
@@ -84,4 +85,4 @@ class PartitionAdmin(DiscoveredAdmin):
 
     def _mark(self, request: HttpRequest, queryset: QuerySet[Partition], access: str) -> None:
         changed = set_on_all(queryset, editor(request), "Access set", access=access)
-        self.message_user(request, f"{plural(changed, 'partition')} marked as {access}.")
+        self.message_user(request, f"You marked {plural(changed, 'partition')} as {access}.")

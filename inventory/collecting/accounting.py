@@ -1,4 +1,4 @@
-"""The way to a cluster's accounting, which fresh records, late records and the import share."""
+"""Reads a cluster's accounting, for new records, late records and the import."""
 
 from collections.abc import Callable
 

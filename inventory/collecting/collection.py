@@ -57,7 +57,9 @@ def _store_reading(cluster: Cluster, read: Callable[[], Snapshot], wait: bool) -
             if not held.update(
                 collected_at=started, error="", revision=new_revision(), reading=new_revision()
             ):
-                raise LeaseTaken(f"a newer collection of {cluster} overtook this one")
+                raise LeaseTaken(
+                    f"a newer collection of {cluster} finished first, so this reading was dropped"
+                )
             discover(cluster, snapshot)
             stored.save()
     return snapshot

@@ -61,7 +61,10 @@ def _disagreements(measurement: NodeMeasurement, groups: list[GpuGroup], sized: 
     typed = measurement.node.driver
     # An admin's "550" agrees with 550.54.15.
     if typed and measurement.driver and not f"{measurement.driver}.".startswith(f"{typed}."):
-        yield f"The driver is {measurement.driver}, but an admin's {typed} is used. Clear it on the node."
+        yield (
+            f"The agent reports driver {measurement.driver}, but the portal uses {typed}, "
+            "which an admin entered. Clear the node's NVIDIA driver field to use the agent's."
+        )
     for group in groups:
         card, measured = group.detected_card, group.measured_mib
         gres = f"gpu:{group.gres_type}" if group.gres_type else "the untyped GRES"
@@ -69,13 +72,19 @@ def _disagreements(measurement: NodeMeasurement, groups: list[GpuGroup], sized: 
             hardware = read_hardware(measurement.hardware)
             if hardware and not group.card and (not card or _contradicts(hardware, group, groups)):
                 seen = series([f"{count} x {kind.name} {kind.profile}".strip() for kind, count in hardware])
-                yield f"The agent sees {seen}, which does not settle {gres}. Choose its card in GPU groups."
+                yield (
+                    f"The agent sees {seen}, but the portal cannot tell which card is behind {gres}. "
+                    "Choose its card in GPU groups."
+                )
             continue
         named: tuple[CatalogCard, ...] = read_name(group.gres_type).cards
         if named and not group.card and card.slug not in {each.slug for each in named}:
-            yield f"Slurm calls it {gres}, but the agent measures {card}, which is used."
+            yield f"Slurm calls it {gres}, but the agent measures {card}. The portal uses the measured card."
         if card.pk in sized and card == group.effective_card and differs(card.vram_mib, measured):
-            yield f"{card.model} measures {measured} MiB, but an admin's {card.vram_mib} MiB is used."
+            yield (
+                f"The agent measures {measured} MiB on the {card.model}, but the portal uses "
+                f"{card.vram_mib} MiB, which an admin entered. You can change it under Cards."
+            )
 
 
 def _contradicts(hardware: Hardware, group: GpuGroup, groups: list[GpuGroup]) -> bool:

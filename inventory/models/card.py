@@ -20,33 +20,47 @@ class Card(CuratedModel):
     slug = models.SlugField(
         max_length=100,
         unique=True,
-        validators=[RegexValidator(f"^{UNIDENTIFIED}", f'"{UNIDENTIFIED}" is taken.', inverse_match=True)],
-        help_text="Names the card in addresses and in the API. It cannot be changed later.",
+        validators=[
+            RegexValidator(
+                f"^{UNIDENTIFIED}", f'A slug cannot start with "{UNIDENTIFIED}".', inverse_match=True
+            )
+        ],
+        help_text="The card's short name in web addresses and in the API. You cannot change it later.",
     )
-    model = models.CharField(max_length=80, help_text="Without the size, such as A100.")
+    model = models.CharField(
+        max_length=80, help_text="The model's name without its memory size, such as A100."
+    )
     vendor = models.CharField(max_length=40, default="NVIDIA")
     architecture = models.CharField(max_length=40, blank=True)
     vram_mib = models.PositiveIntegerField(
         "GPU memory (MiB)",
         validators=[
-            MinValueValidator(MIN_VRAM_MIB, "This is in MiB: an 80 GB card has about 81920."),
+            MinValueValidator(MIN_VRAM_MIB, "Give the size in MiB: an 80 GB card has about 81920."),
             MaxValueValidator(MAX_VRAM_MIB),
         ],
-        help_text="The real figure, as nvidia-smi shows it.",
+        help_text="Enter the total that nvidia-smi shows, which is often less than the advertised size.",
     )
     compute_capability = models.CharField(
         max_length=4,
         blank=True,
         validators=[validate_capability],
-        help_text="Blank for a card that does not run CUDA.",
+        help_text="NVIDIA's version number for the card's features, such as 8.6. "
+        "Leave it empty if the card does not run CUDA.",
     )
-    is_mig = models.BooleanField("MIG slice", default=False, help_text="Never offered for multi-GPU work.")
+    is_mig = models.BooleanField(
+        "MIG slice",
+        default=False,
+        help_text="Tick this for a fixed part of a larger card. "
+        "The advisor never offers one for a job with several GPUs.",
+    )
     fp32_tflops = models.FloatField(
         "FP32 TFLOPS",
         null=True,
         blank=True,
         validators=_TFLOPS,
-        help_text="Of two like cards, the slower comes first.",
+        help_text="The card's single-precision speed. "
+        "If two cards have the same size and compute capability, "
+        "the advisor offers the slower one first.",
     )
     fp64_tflops = models.FloatField("FP64 TFLOPS", null=True, blank=True, validators=_TFLOPS)
     description = models.TextField(blank=True, validators=[MaxLengthValidator(MAX_TEXT_LENGTH)])

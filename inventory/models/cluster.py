@@ -6,15 +6,17 @@ from inventory.models.curated import MAX_TEXT_LENGTH, CuratedModel, new_revision
 
 validate_cluster_name = RegexValidator(
     r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}\Z",
-    "A cluster's name has up to 100 letters, digits, dots, hyphens or underscores.",
+    "A cluster's name may have up to 100 letters, digits, dots, hyphens or underscores.",
 )
 
 
 class Cluster(CuratedModel):
-    """The first one made is the default."""
+    """A Slurm cluster. The first one that was added is the default."""
 
     name = models.CharField(max_length=100, unique=True, validators=[validate_cluster_name])
-    title = models.CharField(max_length=100, blank=True, help_text="Shown to users in place of the name.")
+    title = models.CharField(
+        max_length=100, blank=True, help_text="Users see this title in place of the cluster's name."
+    )
     description = models.TextField(blank=True, validators=[MaxLengthValidator(MAX_TEXT_LENGTH)])
     export_key = models.CharField(max_length=16, default=new_revision, editable=False)
     """It tells this cluster's exports from those of another portal, whose cluster may have the same name."""
@@ -28,7 +30,7 @@ class Cluster(CuratedModel):
 
 
 class Collection(models.Model):
-    """How collection stands for one cluster. Every request reads this, so it is kept small."""
+    """The status of one cluster's collection. Every request reads this, so it is kept small."""
 
     class Source(models.TextChoices):
         SLURM = "slurm"

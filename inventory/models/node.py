@@ -6,7 +6,9 @@ from inventory.models.card import Card
 from inventory.models.cluster import Cluster
 from inventory.models.curated import MAX_TEXT_LENGTH, CuratedModel
 
-validate_driver = RegexValidator(r"^[0-9]{3,4}(\.[0-9]{1,4}){0,2}\Z", "Write it as in 550.54.15.")
+validate_driver = RegexValidator(
+    r"^[0-9]{3,4}(\.[0-9]{1,4}){0,2}\Z", "Write a driver version such as 550.54.15."
+)
 
 
 class Node(CuratedModel):
@@ -22,17 +24,22 @@ class Node(CuratedModel):
     features = models.TextField(blank=True)
     partitions = models.TextField(blank=True)
     description = models.TextField(
-        blank=True, validators=[MaxLengthValidator(MAX_TEXT_LENGTH)], help_text="Shown to users."
+        blank=True,
+        validators=[MaxLengthValidator(MAX_TEXT_LENGTH)],
+        help_text="Users see this text with the node.",
     )
     driver = models.CharField(
         "NVIDIA driver",
         max_length=20,
         blank=True,
         validators=[validate_driver],
-        help_text="Software that needs a newer one is kept off this node. It overrides the agent's.",
+        help_text="The advisor avoids this node for software that needs a newer driver. "
+        "Leave this empty to use the version that the node agent reports.",
     )
     expected = models.BooleanField(
-        default=True, help_text="Whether it should be in Slurm. Where the two differ, it needs attention."
+        default=True,
+        help_text="Tick this if Slurm should list the node. If Slurm disagrees, "
+        "the node appears under Needs attention.",
     )
     history = HistoricalRecords(excluded_fields=list(OBSERVED))
 
@@ -57,7 +64,8 @@ class GpuGroup(CuratedModel):
         "measured memory (MiB)",
         null=True,
         blank=True,
-        help_text="Set where the node's agent, and not Slurm's names, gave the detected card.",
+        help_text="The node agent measured this. "
+        "It is empty if the card was detected from its GRES type and features.",
     )
     card = models.ForeignKey(
         Card,
@@ -65,9 +73,12 @@ class GpuGroup(CuratedModel):
         null=True,
         blank=True,
         related_name="+",
-        help_text="Overrides the detected card.",
+        help_text="If you choose a card, the portal uses it in place of the detected one.",
     )
-    expected_count = models.PositiveIntegerField(help_text="Where Slurm's count differs, it needs attention.")
+    expected_count = models.PositiveIntegerField(
+        help_text="How many of these GPUs the node should have. If Slurm lists another number, "
+        "they appear under Needs attention."
+    )
     history = HistoricalRecords(excluded_fields=list(OBSERVED))
 
     class Meta:

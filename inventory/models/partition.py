@@ -28,14 +28,16 @@ def validate_options(text: str) -> None:
         if not match:
             raise ValidationError(f'"{option}" is not a long option such as --gres-flags=enforce-binding.')
         if any(name.startswith(match[1]) for name in _ADVISORS_OPTIONS):
-            raise ValidationError(f"The advisor decides --{match[1]} itself; use this rule's other fields.")
+            raise ValidationError(
+                f"The advisor sets --{match[1]} itself. Remove it here, and use this rule's other fields."
+            )
 
 
 class Partition(CuratedModel):
     """What admins say of a partition. Its limits and nodes are in the snapshot."""
 
     class Access(models.TextChoices):
-        UNCONFIRMED = "unconfirmed", "Unconfirmed: as Slurm has it"
+        UNCONFIRMED = "unconfirmed", "Unconfirmed: follow Slurm's settings"
         PUBLIC = "public", "Public"
         RESTRICTED = "restricted", "Restricted"
 
@@ -51,12 +53,15 @@ class Partition(CuratedModel):
         help_text="A restricted partition is offered only to users who name it or whom Slurm admits.",
     )
     audience = models.CharField(
-        "for whom", max_length=200, blank=True, help_text='Such as "the imaging lab".'
+        "for whom",
+        max_length=200,
+        blank=True,
+        help_text='Tell users who may use a restricted partition, such as "the imaging lab".',
     )
     note = models.TextField(
         blank=True,
         validators=[MaxLengthValidator(MAX_TEXT_LENGTH)],
-        help_text="Shown with advice that uses it.",
+        help_text="Users see this note when the advisor suggests the partition.",
     )
     history = HistoricalRecords(excluded_fields=list(OBSERVED))
 
@@ -95,12 +100,15 @@ class PartitionRule(CuratedModel):
     partition = models.ForeignKey(Partition, models.CASCADE, related_name="rules")
     card = models.ForeignKey(
         Card, models.PROTECT, null=True, blank=True, related_name="+",
-        help_text="Blank for all cards. A card with rules of its own follows only those.",
+        help_text="Leave this empty to apply the rule to all cards. "
+        "If a card has rules of its own, only those apply to it.",
     )  # fmt: skip
     account = models.CharField(max_length=100, blank=True, validators=[validate_slurm_name])
     needs_account = models.BooleanField("users must name their own account", default=False)
     qos = models.CharField("QOS", max_length=100, blank=True, validators=[validate_slurm_name])
-    gpu_option = models.CharField("ask with", max_length=15, choices=GpuOption, default=GpuOption.GRES)
+    gpu_option = models.CharField(
+        "option that requests GPUs", max_length=15, choices=GpuOption, default=GpuOption.GRES
+    )
     select_by = models.CharField(
         "choose the card by", max_length=10, choices=SelectBy, default=SelectBy.SIMPLEST
     )
@@ -109,29 +117,34 @@ class PartitionRule(CuratedModel):
         max_length=200,
         blank=True,
         validators=[
-            RegexValidator(r"^(?:(?!gpu\b)[A-Za-z][\w.:-]*+(?:,(?!\Z)|\Z))+\Z", "Write it as in nvme:950.")
+            RegexValidator(
+                r"^(?:(?!gpu\b)[A-Za-z][\w.:-]*+(?:,(?!\Z)|\Z))+\Z",
+                "Write each GRES as NAME:COUNT, such as nvme:950, with commas between them. "
+                "Leave out the GPUs.",
+            )
         ],
     )
     extra_options = models.CharField(
         max_length=500,
         blank=True,
         validators=[validate_options],
-        help_text="{gpus} stands for the GPUs a node.",
+        help_text="Long sbatch options to add to every request, separated by spaces. "
+        "{gpus} stands for the number of GPUs per node.",
     )
     multi_gpu_options = models.CharField(
-        "more, for several GPUs", max_length=500, blank=True, validators=[validate_options]
+        "extra options for multi-GPU jobs", max_length=500, blank=True, validators=[validate_options]
     )
     whole_node = models.BooleanField("jobs get whole nodes", default=False)
     fixed_memory = models.BooleanField("the site sets the RAM: leave out --mem", default=False)
-    cpus_per_gpu = _amount("default CPUs a GPU")
-    mem_gb_per_gpu = models.FloatField("default GB of RAM a GPU", null=True, blank=True, validators=_SIZE)
-    max_cpus_per_gpu = _amount("most CPUs a GPU")
-    max_mem_gb_per_gpu = models.FloatField("most GB of RAM a GPU", null=True, blank=True, validators=_SIZE)
-    min_gpus = _amount("fewest GPUs a job")
-    max_gpus = _amount("most GPUs a job")
-    max_nodes = _amount("most nodes a job")
-    min_minutes = _amount("shortest job (minutes)")
-    max_minutes = _amount("longest job (minutes)")
+    cpus_per_gpu = _amount("default CPUs per GPU")
+    mem_gb_per_gpu = models.FloatField("default RAM per GPU (GB)", null=True, blank=True, validators=_SIZE)
+    max_cpus_per_gpu = _amount("max CPUs per GPU")
+    max_mem_gb_per_gpu = models.FloatField("max RAM per GPU (GB)", null=True, blank=True, validators=_SIZE)
+    min_gpus = _amount("min GPUs per job")
+    max_gpus = _amount("max GPUs per job")
+    max_nodes = _amount("max nodes per job")
+    min_minutes = _amount("min time limit (minutes)")
+    max_minutes = _amount("max time limit (minutes)")
     history = HistoricalRecords()
 
     class Meta:
@@ -141,7 +154,8 @@ class PartitionRule(CuratedModel):
             models.CheckConstraint(
                 name=f"rule_{name}_in_order",
                 condition=models.Q(**{f"min_{name}__lte": models.F(f"max_{name}")}),
-                violation_error_message=f"The least number of {name} is above the most.",
+                violation_error_message=f"The minimum number of {name} is above the maximum. "
+                "Change one of them.",
             )
             for name in ("gpus", "minutes")
         )

@@ -24,8 +24,8 @@ LABELS = {
     "vram_gb": "the memory per GPU",
     "compute_capability": "the compute capability",
     "description": "the description",
-    "notes": "notes (a blank removes nothing)",
-    BASELINE: "the export's record",
+    "notes": "notes (an empty cell keeps the node's description)",
+    BASELINE: "the export's record of each row",
     UNREAD: "nothing to import",
 }
 

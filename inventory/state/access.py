@@ -24,7 +24,7 @@ def slurm_restriction(partition: PartitionReading) -> str:
         return f"the account {series(partition.allow_accounts, 'or')}"
     if partition.allow_qos and not admits_qos(partition, DEFAULT_QOS):
         return f"the QOS {series(partition.allow_qos, 'or')}"
-    return "those who were told of it" if partition.hidden else ""
+    return "users who know its name" if partition.hidden else ""
 
 
 def is_public(partition: PartitionReading, policy: PartitionPolicy) -> bool:

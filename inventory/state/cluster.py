@@ -52,7 +52,7 @@ class NodeState:
     """It is in a public partition that is up."""
     free_cpus: int
     usable_mib: int | None
-    """What jobs can have in all. None where Slurm was not told the node's memory."""
+    """The RAM that all jobs together can have. It is None where Slurm was not told the node's memory."""
     free_mib: int | None
     """It is None where Slurm does not allocate memory."""
     reservations: tuple[Reservation, ...]

@@ -36,14 +36,14 @@ class NodeType:
         return not self.cpus_for_a_gpu or tres.get("cpu", 0) <= self.cpus_with(tres.get(GPU, 0))
 
     def cpus_with(self, gpus: int) -> int:
-        """The most that a job with so many GPUs can have."""
+        """The most CPUs that a job with this many GPUs can have."""
         return self.room["cpu"] - self.cpus_for_a_gpu * max(self.room[GPU] - gpus, 0)
 
     def cards_of(self, gres_type: str | None) -> list[CardFacts]:
         return [card for name, card in self.cards.items() if gres_type in ("", name)]
 
     def cpus_within(self, limit: int) -> int:
-        """The most that can be asked for without being granted more than the limit."""
+        """The most CPUs that a job can ask for without Slurm allocating more than the limit."""
         return limit if limit >= self.room["cpu"] else limit // self.cpu_unit * self.cpu_unit
 
 

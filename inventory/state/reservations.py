@@ -55,7 +55,10 @@ def announcement(state: ClusterState, now: float) -> str:
     count = _gpu_nodes_in(state, coming)
     where = "all GPU nodes" if count == len(state.gpu_nodes) else plural(count, "GPU node")
     when = f"{zoned(coming.start)}, in {roughly(coming.start - now)}"
-    return f"Maintenance of {where} begins {when}. A job starts there only if it would end by then."
+    return (
+        f"Maintenance of {where} begins {when}. "
+        "Your job can start on those nodes only if its time limit ends before then."
+    )
 
 
 @memoize

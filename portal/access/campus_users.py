@@ -57,8 +57,8 @@ def _admitted(user: User) -> User:
     # Whoever is called "admin" on campus is not the portal's admin.
     if user.has_usable_password():
         raise SignInRefused(
-            f'A local account with a password is named "{name}". '
-            "An admin can rename it, or turn its password off."
+            f'You cannot sign in, because a local account with a password is also named "{name}". '
+            "Ask an admin to rename it, or to turn its password off."
         )
     if not user.is_active:
         raise SignInRefused(f'The account "{name}" has been turned off in this portal.')

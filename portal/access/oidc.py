@@ -58,7 +58,7 @@ def begin(request: HttpRequest) -> HttpResponse:
 
 def finish(request: HttpRequest) -> HttpResponse:
     if refusal := request.GET.get("error"):
-        raise SignInRefused(f'The provider did not sign you in: "{excerpt(refusal, 60)}".')
+        raise SignInRefused(f'Your sign-in provider did not sign you in: "{excerpt(refusal, 60)}".')
     begun = DjangoIntegration("oidc").get_state_data(request.session, request.GET.get("state"))
     if not (begun and request.GET.get("code")):
         raise SignInRefused("This sign-in was begun in another browser, or has been used already. Try again.")
@@ -69,11 +69,14 @@ def finish(request: HttpRequest) -> HttpResponse:
     except requests.RequestException as error:
         status = f"HTTP {error.response.status_code}" if error.response is not None else type(error).__name__
         raise SignInRefused(
-            f"The provider did not confirm the sign-in ({status}). If this goes on, check "
+            f"Your sign-in provider did not confirm the sign-in ({status}). If this goes on, "
+            "ask an admin to check "
             "GPU_PORTAL_OIDC_CLIENT_ID and its secret."
         ) from error
     except (AuthlibBaseError, JoseError, LookupError, TypeError, ValueError, AttributeError) as error:
-        raise SignInRefused(f"The provider's answer is not valid: {excerpt(str(error), 200)}") from error
+        raise SignInRefused(
+            f"Your sign-in provider's answer is not valid: {excerpt(str(error), 200)}"
+        ) from error
     login(request, user, f"{__name__}.Backend")
     return HttpResponseRedirect(begun["onward"])
 
@@ -107,22 +110,24 @@ class _Provider(DjangoOAuth2App):
             described = self.load_server_metadata()
         except MismatchingIssuerError as error:
             raise SignInRefused(
-                f"The provider's name is not GPU_PORTAL_OIDC_ISSUER. Compare it with the issuer at {address}"
+                "The sign-in provider's name differs from GPU_PORTAL_OIDC_ISSUER. "
+                f"Ask an admin to compare that with the issuer at {address}"
             ) from error
         except (requests.RequestException, AttributeError) as error:
             raise SignInRefused(
-                f"The provider cannot be read at {address} ({type(error).__name__})."
+                f"The portal cannot read the sign-in provider's settings at {address} "
+                f"({type(error).__name__}). Try again later."
             ) from error
         optional = described.keys() & {"userinfo_endpoint"}
         for name in ("authorization_endpoint", "token_endpoint", "jwks_uri", *optional):
             if not PROVIDER_URL.fullmatch(str(described.get(name))):
-                raise SignInRefused(f"The provider gives no https address as its {name}.")
+                raise SignInRefused(f"The sign-in provider gives no https address as its {name}.")
 
     def claims(self, request: HttpRequest) -> dict[str, Any]:
         token = self.authorize_access_token(request, leeway=_CLOCK_SKEW_SECONDS)
         if "id_token" not in token:
             raise SignInRefused(
-                "The provider sent no ID token. An admin should allow the scope openid there."
+                "The sign-in provider sent no ID token. An admin should allow the scope openid there."
             )
         details = self.userinfo(token=token) if "userinfo_endpoint" in self.server_metadata else {}
         return {**token["userinfo"], **details}
@@ -169,15 +174,18 @@ def _user_of(claims: dict[str, Any]) -> User:
     if not isinstance(name, str):
         sent = excerpt(", ".join(sorted(claims)), 300)
         raise SignInRefused(
-            f'The provider sent no claim "{client.user_claim}", only {sent}. '
+            f'The sign-in provider sent no claim "{client.user_claim}", only {sent}. '
             "An admin should check GPU_PORTAL_OIDC_USER_CLAIM and GPU_PORTAL_OIDC_SCOPES."
         )
     if client.user_claim == "email" and claims.get("email_verified") in (False, "false"):
-        raise SignInRefused("The provider has not verified your email address.")
+        raise SignInRefused(
+            "Your sign-in provider has not verified your email address. Verify it there, then try again."
+        )
     user = campus_user(name)
     if not OidcSubject.claim(user, claims["iss"], claims["sub"]):
         raise SignInRefused(
-            f'The account "{user.username}" belongs to someone else at the provider. An admin can delete it.'
+            f'The account "{user.username}" belongs to someone else at the sign-in provider. '
+            "If the name is now yours, ask an admin to delete the old account."
         )
     groups = claims.get(client.groups_claim)
     if isinstance(groups, list):

@@ -34,4 +34,4 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return refuse(request, 403, "permission_denied", "You do not have the right to do this.")
+    return refuse(request, 403, "permission_denied", "You do not have permission to do this.")

@@ -1,4 +1,4 @@
-"""The one door, for the admin too."""
+"""The sign-in page, which the admin site uses too."""
 
 import logging
 from datetime import timedelta
@@ -75,7 +75,8 @@ def name_to_lock(request: HttpRequest, credentials: dict[str, Any] | None) -> st
 def locked_out(request: HttpRequest, response: HttpResponse, credentials: object) -> HttpResponse:
     seconds = int(settings.AXES_COOLOFF_TIME.total_seconds())
     problem = (
-        f"Too many wrong passwords for this user from your address. Try again in {seconds // 60} minutes."
+        "Too many wrong passwords were entered for this user from your network address. "
+        f"Try again in {seconds // 60} minutes."
     )
     response = _door(request, problem, 429)
     response["Retry-After"] = seconds
@@ -86,7 +87,7 @@ def locked_out(request: HttpRequest, response: HttpResponse, credentials: object
 @require_GET
 def oidc_step(request: HttpRequest, returning: bool) -> HttpResponse:
     if settings.OIDC is None:
-        raise Http404("This portal does not sign in by OIDC.")
+        raise Http404("This portal does not offer single sign-on (OIDC).")
     from portal.access import oidc
 
     SessionStore.clear_expired()

@@ -22,8 +22,8 @@ _ENDED_SHOWN = 10
 
 class TokenForm(forms.Form):
     name = forms.CharField(label="What it is for", max_length=100)
-    scope = forms.ChoiceField(label="It may")
-    days = forms.TypedChoiceField(label="It lasts", choices=_DAYS, coerce=int, initial=90)
+    scope = forms.ChoiceField(label="What it may do")
+    days = forms.TypedChoiceField(label="How long it lasts", choices=_DAYS, coerce=int, initial=90)
 
     def __init__(self, user: User, data: Any) -> None:
         super().__init__(data, label_suffix="")
@@ -40,7 +40,9 @@ class TokenForm(forms.Form):
                 f'You have already made the token "{name}". If it is lost, revoke it and make another.'
             )
         if sum(token.live for token in self.user.api_tokens.filter(revoked_at=None)) >= MAX_LIVE_TOKENS:
-            raise forms.ValidationError(f"You have {MAX_LIVE_TOKENS} tokens, the most allowed. Revoke one.")
+            raise forms.ValidationError(
+                f"You have {MAX_LIVE_TOKENS} tokens, which is the limit. Revoke one before you make another."
+            )
 
     def issue(self) -> str:
         name, scope, days = (self.cleaned_data[field] for field in ("name", "scope", "days"))

@@ -44,7 +44,7 @@ def ldap_directory() -> Directory | None:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9-]*", directory.user_attribute):
         raise bad_value("LDAP_USER_ATTRIBUTE", "use an attribute's name, such as uid")
     if not re.fullmatch(r"(\(.+\))?", directory.user_filter):
-        raise bad_value("LDAP_USER_FILTER", "put the filter in brackets, as in (objectClass=posixAccount)")
+        raise bad_value("LDAP_USER_FILTER", "put the filter in parentheses, as in (objectClass=posixAccount)")
     if find_spec("django_auth_ldap") is None:
         raise ImproperlyConfigured(
             "GPU_PORTAL_LDAP_URL needs the ldap extra: pip install -r requirements-ldap.txt"

@@ -65,7 +65,8 @@ def proxy_headers() -> ProxyHeaders | None:
         return None
     if not text("TRUSTED_PROXIES"):
         raise ImproperlyConfigured(
-            "GPU_PORTAL_USER_HEADER needs GPU_PORTAL_TRUSTED_PROXIES: the addresses to believe it from."
+            "GPU_PORTAL_USER_HEADER needs GPU_PORTAL_TRUSTED_PROXIES. "
+            "Set that to your proxy's address, so that nobody else can send the header."
         )
     if text("ADMIN_GROUPS") and not text("GROUPS_HEADER"):
         raise ImproperlyConfigured(
@@ -83,7 +84,8 @@ def proxy_headers() -> ProxyHeaders | None:
 def munge_socket(address: PublicAddress | None) -> str:
     if (socket := text("MUNGE_SOCKET")) and not (address and PROVIDER_URL.fullmatch(address.url)):
         raise ImproperlyConfigured(
-            "GPU_PORTAL_MUNGE_SOCKET needs GPU_PORTAL_URL, with https or on loopback, to bind credentials to."
+            "GPU_PORTAL_MUNGE_SOCKET needs GPU_PORTAL_URL, because each credential names that address. "
+            "Use an https address, or one on localhost."
         )
     return socket
 

@@ -22,7 +22,8 @@ def refuse_large_bodies(get_response: Handler) -> Handler:
                 )
             if size > limit:
                 message = (
-                    f"The request is larger than {limit >> 20} MiB. Of a long log, send the end: tail -c 10M."
+                    f"The request is larger than {limit >> 20} MiB. If your log is that long, "
+                    "send the end of it, which `tail -c 10M FILE` prints."
                 )
                 return refuse(request, 413, "too_large", message)
         elif "HTTP_TRANSFER_ENCODING" in request.META:  # Django would take the body for empty

@@ -1,4 +1,4 @@
-"""GPU_PORTAL_REQUIRE_SIGN_IN. It goes by the address, so a new route, or none, is covered unasked."""
+"""Enforces GPU_PORTAL_REQUIRE_SIGN_IN by path, so that new and unknown routes are covered too."""
 
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
@@ -20,7 +20,7 @@ def require_sign_in(get_response: Handler) -> Handler:
             patch_cache_control(response, private=True)
             return response
         if is_browser(request):
-            # A form cannot be come back to.
+            # A redirect after signing in cannot send a form again.
             return redirect_to_login(request.get_full_path() if request.method == "GET" else "")
         response = ask_for_token(request, "not_authenticated", "This portal requires signing in.")
         if "HTTP_HX_REQUEST" in request.META:

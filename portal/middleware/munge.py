@@ -36,12 +36,17 @@ def accept_munge(get_response: Handler) -> Handler:
             request.user = _reader(_sender(credential.strip(), public.url))
         except SignInRefused as refusal:
             response = refuse(
-                request, 401, "authentication_failed", f"MUNGE does not vouch for you: {refusal}"
+                request, 401, "authentication_failed", f"MUNGE could not confirm who you are: {refusal}"
             )
             response["WWW-Authenticate"] = "Munge"
             return response
         if not only_reads(request):
-            return refuse(request, 403, "permission_denied", "A MUNGE credential may only read.")
+            return refuse(
+                request,
+                403,
+                "permission_denied",
+                "A MUNGE credential may only read. To make a change, send an API token.",
+            )
         response = get_response(request)
         patch_cache_control(response, private=True)
         return response
@@ -66,9 +71,9 @@ def _sender(credential: str, url: str) -> int:
     head, _, payload = done.stdout.partition("\n\n")
     fields = {name: int(value) for name, value in _FIELD.findall(head)}
     if fields.get("UID_RESTRICTION") != os.geteuid():
-        raise SignInRefused("the credential is not for the portal's account alone.")
+        raise SignInRefused("the credential must be restricted to the portal's account.")
     if fields["TTL"] > LONGEST_LIFE_SECONDS:
-        raise SignInRefused(f"the credential lives for more than {LONGEST_LIFE_SECONDS} s.")
+        raise SignInRefused(f"the credential is valid for more than {LONGEST_LIFE_SECONDS} s.")
     if payload != f"gpu-portal {url}":
         raise SignInRefused(f"the credential is not for {url}.")
     return fields["UID"]

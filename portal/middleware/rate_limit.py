@@ -55,8 +55,8 @@ def _cost(request: HttpRequest) -> int:
 
 
 def _too_many(request: HttpRequest, limit: int, seconds: int, by_token: bool) -> HttpResponse:
-    who = "Your tokens have" if by_token else "Your address has"
-    message = f"{who} made {limit:,} requests in a minute, the most allowed. Try again in {seconds} s."
+    who = "Your tokens have" if by_token else "Your network address has"
+    message = f"{who} made {limit:,} requests in a minute, which is the limit. Try again in {seconds} s."
     response = refuse(request, 429, "throttled", message)
     response["Retry-After"] = seconds
     return response

@@ -27,7 +27,7 @@ def accept_tokens(get_response: Handler) -> Handler:
         token = ApiToken.objects.select_related("user").filter(digest=digest(secret)).first()
         if token is None or (fault := _fault(token)):
             return ask_for_token(
-                request, "authentication_failed", fault if token else "This token is not known."
+                request, "authentication_failed", fault if token else "The portal does not know this token."
             )
         if overreach := _overreach(request, token):
             return refuse(request, 403, "permission_denied", overreach)
@@ -56,7 +56,8 @@ def _fault(token: ApiToken) -> str:
         return "This token has expired."
     if token.scope != ApiToken.Scope.AGENT and rights_have_lapsed(token.user):
         return (
-            f"This admin has not signed in for {RIGHTS_LAST.days} days; their tokens work again once they do."
+            f"This token belongs to an admin who has not signed in for {RIGHTS_LAST.days} days. "
+            "It will work again after they sign in."
         )
     return ""
 
@@ -81,9 +82,16 @@ def _overreach(request: HttpRequest, token: ApiToken) -> str:
     api = getattr(view, "cls", None)
     agents_route = getattr(api, "for_agents", False)
     if (token.scope == ApiToken.Scope.AGENT) != agents_route and name not in ("agent-file", "health"):
-        return "An agent's token sends measurements and nothing else, and no other token does."
+        return (
+            "This token has the wrong scope. Use a token with the scope agent to send measurements, "
+            "and one with the scope read or write for everything else."
+        )
     if only_reads(request):
         return ""
     if api is None:  # or a token could make another that outlives it
         return "A token changes things only through the API. Sign in to use this form."
-    return "This token may only read." if token.scope == ApiToken.Scope.READ else ""
+    return (
+        "This token may only read. To make a change, use one with the scope write."
+        if token.scope == ApiToken.Scope.READ
+        else ""
+    )

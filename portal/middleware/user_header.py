@@ -23,7 +23,10 @@ def believe_user_header(get_response: Handler) -> Handler:
         if VIA_PROXY not in meta or TOKEN in meta or not meta.get(headers.user):
             return get_response(request)
         if not constant_time_compare(meta.get("HTTP_X_PROXY_SECRET", ""), headers.secret):
-            message = "A user is named, but X-Proxy-Secret is not GPU_PORTAL_PROXY_SECRET."
+            message = (
+                "The proxy named a user, but its X-Proxy-Secret header does not match "
+                "GPU_PORTAL_PROXY_SECRET. Ask an admin to give both the same value."
+            )
             return refuse(request, 403, "permission_denied", message)
         listed = meta.get(headers.groups, "").encode("latin-1").decode(errors="replace")  # as WSGI has it
         groups = group_names(listed) if headers.groups else None

@@ -24,7 +24,8 @@ def locked(home: Path, purpose: str) -> Iterator[None]:
         lock = (home / f"{purpose}.lock").open("a")
     except OSError as error:
         raise ImproperlyConfigured(
-            f"Cannot write to the data folder {home}: {error.strerror}. Set GPU_PORTAL_HOME to another."
+            f"Cannot write to the data folder {home}: {error.strerror}. "
+            "Set GPU_PORTAL_HOME to a folder that you can write to."
         ) from error
     with lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -51,7 +51,13 @@ def server_error(request: HttpRequest) -> HttpResponse:
         response = failure(request, 503, "unavailable", f"{outage} Try again shortly.")
         response["Retry-After"] = "30"
         return response
-    return failure(request, 500, "server_error", "The portal has failed. The cause is in its log.")
+    return failure(
+        request,
+        500,
+        "server_error",
+        "The portal ran into an error. If it happens again, tell an admin, "
+        "who will find the cause in the portal's log.",
+    )
 
 
 def failure(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:

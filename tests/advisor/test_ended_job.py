@@ -123,7 +123,7 @@ def test_runs_of_one_name_are_sized_by_their_largest(ask):
     reply = ask(ended(steps=MODEST), larger, *others)
 
     assert changes(reply) == {"gres": "gpu:l40s:1", "cpus-per-task": "8", "mem": "25G", "time": "15:00:00"}
-    assert "largest of 2 runs" in " ".join(reply["notes"])
+    assert "highest use among 2 runs" in " ".join(reply["notes"])
 
 
 def test_an_array_answers_with_a_task_that_failed(ask):
@@ -141,7 +141,7 @@ def test_a_requeued_job_tells_of_its_earlier_run_and_keeps_its_time(ask):
     reply = ask(ended(state="PREEMPTED", ago=9000), ended(steps=MODEST))
 
     assert (reply["state"], "time" in changes(reply)) == ("COMPLETED", False)
-    assert "The one before was preempted" in " ".join(reply["notes"])
+    assert "The previous run was preempted" in " ".join(reply["notes"])
 
 
 @pytest.mark.parametrize("job", [{"hosts": "mixed"}, {"leader": 6, "alias": "6+1"}])
@@ -191,7 +191,7 @@ def test_the_list_has_a_ceiling_on_its_queries(site, ada, django_assert_max_num_
         second = ada.get(first["next"]).json()
 
     assert [int(each["id"]) for each in first["results"] + second["results"]] == [99, *range(1, 26)]
-    assert second["results"][0]["verdict"].endswith("the Titan V would do.")
+    assert second["results"][0]["verdict"].endswith("the Titan V would be enough.")
     assert second["next"] is None
 
 
@@ -207,7 +207,7 @@ def test_the_script_is_corrected_from_what_the_job_really_had(site, ada):
     assert {"--time=02:00:00", "--gres=gpu:a100_80gb:1", "-c16", "--mail-type=END"} <= set(
         reply["corrected_script"].split()
     )
-    assert "give sbatch no others" in reply["remedy"]["message"]
+    assert "run sbatch without extra options" in reply["remedy"]["message"]
     assert [each["rule"] for each in reply["findings"]] == ["slurm-record"]
 
 
@@ -228,7 +228,7 @@ def test_what_an_unfinished_record_lacks_was_not_overridden(with_accounts, ada, 
     reply = doctor(ada, "-p gpu; --gres=gpu:1; -c16; --mem=64G; -t 1-0")
 
     assert reply["corrected_script"] == script(f"-p gpu; --gres=gpu:1; -c16; --mem=128G; -t 1-0{added}")
-    assert ("give sbatch no others" in reply["remedy"]["message"]) == bool(added)
+    assert ("run sbatch without extra options" in reply["remedy"]["message"]) == bool(added)
 
 
 @pytest.mark.parametrize("state", ["OUT_OF_MEMORY", "COMPLETED"])
@@ -239,7 +239,7 @@ def test_an_unfinished_record_gives_no_command_until_slurm_has_filled_it_in(with
     reply = ada.get("/api/v1/jobs/7/").json()
 
     assert (reply["name"], reply["next"]) == ("", None)
-    assert "Slurm has stored only part of its record" in ada.get("/jobs/7/").text
+    assert "Slurm has stored only part of this job" in ada.get("/jobs/7/").text
     store(with_accounts, job)
     assert "--partition=gpu" in ada.get("/api/v1/jobs/7/").json()["next"]["args"]
 

@@ -34,9 +34,15 @@ def ada(client, db):
 @pytest.mark.parametrize(
     ("peak_mib", "message"),
     [
-        (9216, "peaked at 9 GB on an 80 GB card; the Titan V would do."),
-        (11_776, "peaked at 11.5 GB on an 80 GB card; the L40S would do."),  # no room to spare on 12 GB
-        (51_200, "peaked at 50 GB on an 80 GB card; no smaller card here would do."),  # the MI210 is AMD's
+        (9216, "peaked at 9 GB on an 80 GB card; the Titan V would be enough."),
+        (
+            11_776,
+            "peaked at 11.5 GB on an 80 GB card; the L40S would be enough.",
+        ),  # 12 GB is too tight
+        (
+            51_200,
+            "peaked at 50 GB on an 80 GB card; no smaller card here would be enough.",
+        ),  # the MI210 is AMD's
         (0, "held an 80 GB card, and was never seen to use it."),
     ],
 )

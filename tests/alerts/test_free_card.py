@@ -103,7 +103,7 @@ def test_a_character_that_no_database_keeps_is_refused_in_any_field(client, odd)
 def test_what_cannot_be_watched_is_refused_with_its_cause(client):
     assert "No card here fits" in ask_for_a_card(client, card="l40s", vram_gb="900").text
     assert "cannot read that request" in ask_for_a_card(client, time={"a": "\0"}).text
-    assert "too many to keep" in ask_for_a_card(client, model="x" * 100_001).text
-    assert "did not arrive whole" in client.post("/alerts/free/", {"question": "[" * 9999}).text
+    assert "Shorten it" in ask_for_a_card(client, model="x" * 100_001).text
+    assert "only part of that request" in client.post("/alerts/free/", {"question": "[" * 9999}).text
     assert [ask_for_a_card(client, vram_gb=size).status_code for size in range(1, 6)] == [302] * 4 + [400]
     assert Watch.objects.count() == 5

@@ -125,7 +125,7 @@ def test_a_waiting_job_is_news_only_if_a_fresh_reading_shows_it_stuck(inbox):
     ("changes", "words"),
     [
         ({}, "busy for only 1% of that time"),
-        ({"peak_mib": 0, "mean_utilisation": None}, "never seen to use a GPU"),
+        ({"peak_mib": 0, "mean_utilisation": None}, "never saw it use a GPU"),
         ({"mean_utilisation": 40}, None),
         ({"mean_utilisation": None}, None),
         ({"minutes_seen": (20, 0)}, None),

@@ -13,7 +13,7 @@ def portal(demo_portal):
 
 def test_from_the_list_to_a_job_that_was_killed(page, portal):
     page.goto(f"{portal.url}/my-jobs/")
-    for verdict in ("It is running", "was stopped at its time limit", "the Titan V would do"):
+    for verdict in ("It is running", "was stopped at its time limit", "the Titan V would be enough"):
         expect(page.locator(".jobs").get_by_text(verdict).first).to_be_visible()
 
     page.get_by_role("link", name="4088").click()

@@ -33,7 +33,7 @@ def test_two_tabs_on_one_partition_lose_nothing(page, demo_portal):
     listing.get_by_role("button", name="Go").click()
     expect(listing.get_by_text("Nothing was done")).to_be_visible()
     listing.get_by_role("button", name="Go").click()
-    expect(listing.get_by_text("1 partition marked as public")).to_be_visible()
+    expect(listing.get_by_text("You marked 1 partition as public")).to_be_visible()
 
 
 def test_reloading_makes_no_second_token(page, demo_portal):

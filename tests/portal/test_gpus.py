@@ -90,7 +90,7 @@ def test_a_refused_token_is_named_by_where_it_is_kept(gpus):
 
 def test_why_explains_a_pending_job(gpus):
     assert "Slurm's reason: Resources" in gpus("why", "9")
-    assert "not in the last reading" in gpus("why", "999", status=2)
+    assert "not in the queue when the portal last read it" in gpus("why", "999", status=2)
 
 
 def test_doctor_and_check_say_by_their_status_whether_they_found_a_fault(gpus, tmp_path):

@@ -143,8 +143,8 @@ def test_an_expired_credential_is_refused(node):
     [
         ("--string=gpu-portal https://elsewhere.example.org/", "is not for http://127.0.0.1"),
         ("--restrict-uid=4242", "Unauthorized"),
-        (None, "account alone"),
-        ("--ttl=3600", "lives for more than"),
+        (None, "must be restricted"),
+        ("--ttl=3600", "valid for more than"),
     ],
 )
 def test_a_credential_that_is_meant_for_something_else_is_refused(node, option, why):
@@ -188,6 +188,4 @@ def test_it_is_for_https_or_loopback_only(tmp_path, monkeypatch):
         "",
         "portal",
     ]
-    assert "with https or on loopback" in Portal(tmp_path, URL=plain, MUNGE_SOCKET="s").run(
-        "migrate", status=1
-    )
+    assert "Use an https address" in Portal(tmp_path, URL=plain, MUNGE_SOCKET="s").run("migrate", status=1)

@@ -88,7 +88,7 @@ def unknown_fields(data: object, known: Sequence[str]) -> dict[str, list[str]]:
 class AdminsWrite(permissions.BasePermission):
     """Anyone reads. Writing takes the rights that the same edit takes in the admin."""
 
-    message = "This takes an admin's token, with the right to make this change."
+    message = "To make this change, send the token of an admin who has permission for it."
 
     def has_permission(self, request: Request, view: APIView) -> bool:
         action = {"POST": "add", "PATCH": "change", "PUT": "change", "DELETE": "delete"}.get(

@@ -48,7 +48,9 @@ class CardQuery(PageQuery):
     search = serializers.CharField(default="", allow_blank=True, max_length=200)
     vendor = serializers.CharField(default="", allow_blank=True, max_length=40)
     min_vram_gb = serializers.IntegerField(default=0, min_value=0, max_value=100_000)
-    all = serializers.BooleanField(default=False, help_text="Cards that this cluster does not have too.")
+    all = serializers.BooleanField(
+        default=False, help_text="Also list the cards that this cluster does not have."
+    )
 
 
 class CardEdit(serializers.ModelSerializer[models.Card]):

@@ -25,7 +25,7 @@ class NotReadYet(exceptions.APIException):
 
 
 class IsAgent(permissions.BasePermission):
-    message = "This takes an agent's token, of a user who may change GPU groups."
+    message = "Send a token with the scope agent, whose user has permission to change GPU groups."
 
     def has_permission(self, request: Request, view: APIView) -> bool:
         return request.auth is not None and request.user.has_perm("inventory.change_gpugroup")

@@ -55,17 +55,20 @@ class NodePage(PageJson, kw_only=True):
 
 class NodeQuery(PageQuery):
     search = serializers.CharField(
-        default="", allow_blank=True, max_length=200, help_text="Words of a name, feature, state or card."
+        default="",
+        allow_blank=True,
+        max_length=200,
+        help_text="Words to look for in a node's name, features, state or cards.",
     )
     card = serializers.CharField(default="", allow_blank=True, max_length=250, help_text="A card's slug.")
     partition = serializers.CharField(default="", allow_blank=True, max_length=200)
     bucket = serializers.ChoiceField(
-        BUCKETS, default="", allow_blank=True, help_text="Nodes with a GPU in this bucket."
+        BUCKETS, default="", allow_blank=True, help_text="List only the nodes that have a GPU in this bucket."
     )
     state = serializers.CharField(
         default="", allow_blank=True, max_length=40, help_text="A Slurm state or flag, such as drain."
     )
-    all = serializers.BooleanField(default=False, help_text="Nodes without GPUs too.")
+    all = serializers.BooleanField(default=False, help_text="Also list the nodes without GPUs.")
 
     def node_filter(self) -> NodeFilter:
         return NodeFilter(
@@ -79,7 +82,8 @@ class NodeEdit(serializers.Serializer[Any]):
     cards = serializers.DictField(
         child=serializers.SlugField(allow_null=True, max_length=100),
         required=False,
-        help_text='From GRES type ("" if untyped) to the slug of a card; null goes back to the detected one.',
+        help_text='Maps each GRES type ("" if untyped) to the slug of a card. '
+        "Send null to use the detected card again.",
     )
 
 

@@ -82,7 +82,10 @@ class RuleEdit(serializers.ModelSerializer[models.PartitionRule]):
 
 class PartitionEdit(serializers.ModelSerializer[models.Partition]):
     rules = serializers.ListField(
-        child=RuleEdit(), required=False, max_length=MAX_RULES, help_text="Replaces all of them."
+        child=RuleEdit(),
+        required=False,
+        max_length=MAX_RULES,
+        help_text="These replace all of the partition's rules.",
     )
 
     class Meta:

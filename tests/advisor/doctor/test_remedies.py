@@ -102,7 +102,10 @@ def test_a_command_line_loses_a_unit_but_never_its_program():
 
 def test_an_option_that_a_plugin_may_add_is_a_doubt():
     found = diagnose(TYPED, script("-c 1", "srun --environment=./torch.toml python fit.py"))
-    assert (found.cause, found.summary) == (None, "The doctor has a doubt, but sees no plain fault")
+    assert (found.cause, found.summary) == (
+        None,
+        "The doctor sees a possible problem, but nothing that is sure to stop the job",
+    )
 
 
 def test_an_unknown_card_is_a_question_that_the_memory_answers():

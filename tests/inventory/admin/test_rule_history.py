@@ -22,7 +22,7 @@ def test_a_partitions_history_shows_who_changed_its_rules_and_how(admin_client):
 
     admin_client.post(page.request["PATH_INFO"], form_of(page) | {"rules-0-max_gpus": 4})
 
-    assert "Changedadmin Most GPUs a job: 2 → 4" in history(admin_client)
+    assert "Changedadmin Max GPUs per job: 2 → 4" in history(admin_client)
     rule.delete()
     assert "Deleted" in history(admin_client)
 

@@ -66,7 +66,7 @@ def test_from_an_ambiguous_card_to_right_sizing_a_job(lab, portal, node, report,
 
     assert (offered(portal)["v100"]["card"], offered(portal)["v100"]["vram_mib"]) == ("v100-32gb", 32768)
     verdict = portal.api(f"usage/{job}/", Authorization=f"Bearer {portal.tokens['read']}")
-    assert verdict["message"] == f"Job {job} peaked at 9 GB on a 32 GB card; the Titan V would do."
+    assert verdict["message"] == f"Job {job} peaked at 9 GB on a 32 GB card; the Titan V would be enough."
     assert (verdict["job"]["user"], verdict["job"]["mean_utilisation"]) == (lab.user, 30)
     assert lab.allocate(*verdict["smaller"]["args"])
     # As with srun, the process is the job's but no child of the command.

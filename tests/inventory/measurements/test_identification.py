@@ -87,7 +87,13 @@ def test_the_least_memory_counts_and_an_admins_figure_wins(report):
     card.vram_mib = 45000
     card.save()
     assert memory() == {"l40s": 45000}
-    assert findings() == [("n[1-2]", "L40S measures 49140 MiB, but an admin's 45000 MiB is used.")]
+    assert findings() == [
+        (
+            "n[1-2]",
+            "The agent measures 49140 MiB on the L40S, but the portal uses 45000 MiB, "
+            "which an admin entered. You can change it under Cards.",
+        )
+    ]
 
 
 def test_the_measured_driver_rules_software_out_unless_an_admin_gave_one(report, client):
@@ -104,7 +110,7 @@ def test_the_measured_driver_rules_software_out_unless_an_admin_gave_one(report,
     node.driver = "550"
     node.save()
     assert fits()
-    assert "The driver is 470.82.01, but an admin's 550 is used" in findings()[0][1]
+    assert "driver 470.82.01, but the portal uses 550" in findings()[0][1]
     report(T4)
     assert findings() == []
 
@@ -125,10 +131,14 @@ def test_an_admins_card_wins_and_the_disagreement_is_shown(report, admin_client)
         ([T4], "A card is missing: Slurm lists 2 GPUs, and the agent sees 1."),
         ([T4, {"error": "it is lost"}], "GPU 1 cannot be read: it is lost."),
         ([T4, T4 | {"ecc_uncorrected": 3}], "GPU 1 has 3 uncorrected ECC errors."),
-        ([L40S, L40S], "Slurm calls it gpu:t4, but the agent measures L40S 45 GB, which is used."),
+        (
+            [L40S, L40S],
+            "Slurm calls it gpu:t4, but the agent measures L40S 45 GB. The portal uses the measured card.",
+        ),
         (
             [T4, L40S],
-            "The agent sees 1 x NVIDIA L40S and 1 x Tesla T4, which does not settle gpu:t4. "
+            "The agent sees 1 x NVIDIA L40S and 1 x Tesla T4, "
+            "but the portal cannot tell which card is behind gpu:t4. "
             "Choose its card in GPU groups.",
         ),
     ],

@@ -56,7 +56,7 @@ def use(client, minutes=10):
 @pytest.mark.parametrize(
     ("job", "utilisations", "verdict", "words"),
     [
-        ({}, [], "idle", "not been seen to run anything"),
+        ({}, [], "idle", "not seen your job run anything"),
         ({}, [2], "idle", "almost no work"),
         ({"gpus": 4}, [0, 0, 0, 0], "idle", "almost no work"),
         ({"gpus": 4}, [95], "unused-gpus", "only 1 of 4 GPUs"),

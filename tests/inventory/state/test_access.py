@@ -12,7 +12,7 @@ from tests.support.cluster_states import T4, gpus, node, partition, state
         ({"allow_qos": ("owner",)}, "the QOS owner"),
         ({"allow_qos": ("normal", "long"), "deny_accounts": ("guests",)}, ""),
         ({"root_only": True}, "root"),
-        ({"hidden": True}, "those who were told of it"),
+        ({"hidden": True}, "users who know its name"),
         ({"allow_groups": ("everyone",), "public": True}, ""),
         ({"public": False}, "its owners"),
         ({"public": False, "audience": "Biostatistics"}, "Biostatistics"),

@@ -85,7 +85,7 @@ def test_a_local_admin_is_not_taken_over(server, use, client, admin_user):
     assert sign_in("admin", "admin-secret", client).context["form"].errors
     assert "uid=admin" not in server.log.read_text()
     for spelling in ("Admin", "admin@example.edu"):
-        assert "A local account with a password" in sign_in(spelling, "admin-secret", client).text
+        assert "a local account with a password" in sign_in(spelling, "admin-secret", client).text
 
     assert client.get("/doctor/").status_code == 401
     assert User.objects.get().is_superuser

@@ -134,7 +134,7 @@ def test_an_admins_token_does_not_outlast_the_providers_word(provider, client):
             {"claims": {"sub": "1", "preferred_username": "<b>ann</b>"}},
             "&lt;b&gt;ann&lt;/b&gt;&quot; cannot be",
         ),
-        ({"claims": {"sub": "1", "preferred_username": "admin"}}, "A local account with a password"),
+        ({"claims": {"sub": "1", "preferred_username": "admin"}}, "a local account with a password"),
     ],
 )
 def test_a_bad_answer_signs_nobody_in_and_says_why(provider, client, admin_user, fault, complaint):
@@ -170,7 +170,7 @@ def test_a_wrong_set_up_is_named(provider, configure, caplog):
     assert CLIENT_SECRET not in caplog.text
 
     provider.discovery = {"issuer": "https://elsewhere.example.org"}
-    assert "not GPU_PORTAL_OIDC_ISSUER" in Client().get("/accounts/oidc/").text
+    assert "differs from GPU_PORTAL_OIDC_ISSUER" in Client().get("/accounts/oidc/").text
 
 
 @pytest.mark.parametrize(
@@ -185,7 +185,7 @@ def test_every_address_of_the_provider_must_be_https(provider, client, name):
 def test_a_local_admin_gets_in_while_the_provider_is_down(provider, configure, client, admin_user):
     configure(**provider.settings | {"OIDC_ISSUER": f"http://127.0.0.1:{free_port()}"})
 
-    assert "The provider cannot be read" in client.get("/accounts/oidc/").text
+    assert "cannot read the sign-in provider" in client.get("/accounts/oidc/").text
     assert client.post("/accounts/login/", {"username": "admin", "password": "wrong"}).status_code == 200
     client.post("/accounts/login/", {"username": "admin", "password": "password"})
     assert client.get("/admin/").status_code == 200

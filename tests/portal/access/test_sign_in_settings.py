@@ -21,7 +21,7 @@ PROXY = {"TRUSTED_PROXIES": "127.0.0.1", "USER_HEADER": "X-User", "PROXY_SECRET"
         ({**LDAP, "LDAP_URL": "ldaps://127.0.0.1,ldap://127.0.0.2"}, "all ldaps://HOST"),
         ({**LDAP, "LDAP_CA_FILE": __file__}, "readable PEM file"),
         ({**LDAP, "LDAP_USER_ATTRIBUTE": "uid="}, "an attribute's name"),
-        ({**LDAP, "LDAP_USER_FILTER": "objectClass=person"}, "in brackets"),
+        ({**LDAP, "LDAP_USER_FILTER": "objectClass=person"}, "in parentheses"),
         ({"USER_HEADER": "X-User"}, "needs GPU_PORTAL_TRUSTED_PROXIES"),
         ({**PROXY, "PROXY_SECRET": " "}, "needs GPU_PORTAL_PROXY_SECRET.*openssl rand.*X-Proxy-Secret"),
         ({**PROXY, "USER_HEADER": "REMOTE_USER"}, "without underscores"),
