@@ -75,7 +75,7 @@ def test_an_expiry_in_the_past_is_refused(admin_client, admin_user):
 
     page = admin_client.post("/admin/portal/apitoken/add/", form | {"expires_at_0": "2020-01-01"})
 
-    assert "This is in the past" in page.text
+    assert "This time is in the past" in page.text
     for days in ("0", "-1", "soon", "9" * 5000):
         with pytest.raises(CommandError, match="--days must be from 1"):
             call_command("create_token", "admin", f"--days={days}")
