@@ -1,6 +1,7 @@
 """The import of past jobs, from the command and from the admin's page."""
 
 import io
+import re
 import time
 from types import SimpleNamespace
 
@@ -55,13 +56,13 @@ def slurm(db, monkeypatch):
 def test_it_reads_newest_first_in_growing_windows_and_rests(slurm):
     printed = run(days_ago(70))
 
-    assert "(100%) and added 60 GPU jobs" in printed
+    assert re.search(r"100% done.* and added 60 GPU jobs", printed)
     assert [end - start for start, end in slurm.calls[:7]] == [
         h * HOUR for h in (6, 12, 24, 48, 96, 168, 168)
     ]
     assert [start for start, _ in slurm.calls[:-1]] == [end for _, end in slurm.calls[1:]]
     assert slurm.rests == [2] * (len(slurm.calls) - 1)
-    assert "(100%) and added 0 GPU jobs" in run(days_ago(70))
+    assert re.search(r"100% done.* and added 0 GPU jobs", run(days_ago(70)))
     assert JobRecord.objects.count() == 60
 
 
