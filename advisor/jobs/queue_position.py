@@ -3,12 +3,12 @@
 from statistics import median
 from typing import NamedTuple
 
-from advisor.scheduler.accounts import accounts
 from advisor.scheduler.priority import factors
 from advisor.scheduler.start import Wait
 from advisor.scheduler.usage import tres_of
 from advisor.waits.live import Forecaster, wait_in_queue
 from inventory.slurm.snapshot import Job
+from inventory.state.accounts import accounts
 from inventory.state.cluster import ClusterState, Queue, Waiting
 from inventory.state.memoize import memoize
 from inventory.wording import series
@@ -47,9 +47,11 @@ def queue_position(state: ClusterState, job: Job, forecaster: Forecaster | None)
     )
 
 
-def wait_of_queued(state: ClusterState, job: Job, forecaster: Forecaster | None) -> Wait | None:
+def expected_start(state: ClusterState, job: Job, forecaster: Forecaster | None) -> float | None:
+    """Slurm's own plan stands in where the portal has no estimate, or would need private jobs for one."""
     at = _positions(state.queue).get(job.id)
-    return None if at is None else wait_in_queue(state, at, forecaster)
+    wait = wait_in_queue(state, at, forecaster) if at is not None and state.queue.visible else None
+    return state.queue.as_of + wait.seconds if wait else job.start
 
 
 @memoize
@@ -71,7 +73,7 @@ def _why_behind(state: ClusterState, own: Waiting, ahead: list[Waiting]) -> str:
     if not (causes and state.config.priority_weights):
         return "The jobs ahead were submitted before it."
     behind = [f"{_CAUSES[name]}, {gaps[name]:,.0f} points below the jobs ahead" for name in causes]
-    return f"Its priority is held down by {series(behind, 'and by')}."
+    return f"Its priority is lowered by {series(behind, 'and by')}."
 
 
 def _points(state: ClusterState, job: Job) -> dict[str, float]:
