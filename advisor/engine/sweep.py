@@ -122,7 +122,7 @@ def _rank(candidate: Candidate, plan: ArrayPlan) -> tuple[object, ...]:
 
 
 def _in_words(found: Sweep, option: Option) -> Iterator[str]:
-    if found.at_once:
+    if found.at_once and found.tasks > 1:
         count = "All" if found.at_once == found.tasks else f"{found.at_once:,} of"
         verb = "runs" if found.at_once == 1 else "run"
         yield f"{count} your {plural(found.tasks, 'task')} {verb} at once."

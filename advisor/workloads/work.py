@@ -7,7 +7,7 @@ from advisor.workloads.command import Launcher, launcher_in
 from advisor.workloads.environment import Environment
 from advisor.workloads.software import precision_misfit
 from advisor.workloads.speed import Kind
-from advisor.workloads.vram import Workload, stand_in_precisions
+from advisor.workloads.vram import USUAL_PRECISION, Workload, stand_in_precisions
 from inventory.slurm.request import Request
 from inventory.state.curated import CardFacts
 
@@ -77,8 +77,9 @@ class Work:
 
     def workload_on(self, cards: tuple[CardFacts, ...]) -> Workload | None:
         """The workload in the precision that it was sized with for these cards."""
-        if (workload := self.workload) is None:
-            return None
+        workload = self.workload
+        if workload is None or workload.precision != USUAL_PRECISION:
+            return workload  # The user chose it, and cards that lack it were rejected.
         program = self.app.slug if self.app and self.app.server else ""
         names = stand_in_precisions(workload)
         usable = (name for name in names if not any(precision_misfit(name, card, program) for card in cards))

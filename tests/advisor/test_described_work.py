@@ -82,6 +82,15 @@ def test_a_card_without_bf16_gets_the_precision_that_it_was_sized_with(client):
     assert "--dtype float16" in line
 
 
+def test_a_precision_that_the_user_chose_is_not_replaced_in_the_script(client):
+    option = lead(client, model="Qwen3-1.7B", software="vllm", precision="fp8", card="a100-80gb")
+    assert "use fp8 precision" in option["sbatch"]
+
+
+def test_an_array_of_one_task_is_not_called_all_your_tasks(client):
+    assert "All your" not in " ".join(ask(client, vram_gb=6, array=1)["sweep"]["notes"])
+
+
 def test_weights_that_a_server_cannot_quantize_are_asked_for(client):
     option = lead(client, model="vLLM Llama-3.1-70B", quantization="int4")
     assert "vllm serve MODEL " in option["sbatch"]

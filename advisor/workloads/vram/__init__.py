@@ -13,9 +13,9 @@ from advisor.workloads.vram.workload import (
     MAX_LORA_RANK,
     MAX_SEQUENCE_LENGTH,
     OPTIMIZERS,
-    PRECISIONS,
     QUANTIZATIONS,
     TASKS,
+    USUAL_PRECISION,
     Workload,
     can_split,
 )

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
+from advisor.workloads.software.precision import PRECISIONS
 from advisor.workloads.vram.model import GGUF, MAX_IMAGE_SIZE, Model, ModelError, quoted, whole_number
 
 TASKS = ("inference", "lora", "qlora", "full")
 QUANTIZATIONS = ("int4", "int8", "fp8")
 OPTIMIZERS = ("adamw", "adamw8bit", "adafactor", "sgd")
-PRECISIONS = ("fp32", "tf32", "fp16", "bf16", "fp16-mixed", "bf16-mixed", "fp8", "fp4", "fp64")
-
 MAX_BATCH_SIZE = 65_536
 MAX_SEQUENCE_LENGTH = 2**24
 MAX_LORA_RANK = 1024
 USUAL_SEQUENCE_LENGTH = 2048
+USUAL_PRECISION = "bf16"
 
 # FP8 and FP4 are formats for multiplying matrices: what flows between the layers keeps 16 bits.
 _WIDE_BYTES = {"fp64": 8, "fp32": 4, "tf32": 4}
@@ -24,7 +24,7 @@ _NARROW_WEIGHTS = {"fp8": "fp8", "fp4": "int4"}
 class Workload:
     model: Model
     task: str = "inference"
-    precision: str = "bf16"
+    precision: str = USUAL_PRECISION
     quantization: str | None = None
     batch_size: int = 1
     """Sequences or images at once: on each GPU in training, in all for inference."""

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, reject
 from hypothesis import strategies as st
 
+from advisor.workloads.software import PRECISIONS
 from advisor.workloads.vram import (
     OPTIMIZERS,
-    PRECISIONS,
     QUANTIZATIONS,
     TASKS,
     ModelError,
