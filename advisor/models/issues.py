@@ -47,7 +47,7 @@ def _causes() -> dict[str, str]:
 
 
 class Issue(CuratedModel):
-    """The advisor steers round it, the doctor matches it, and card pages and the guide list it."""
+    """A known problem. The advisor avoids it, the doctor recognizes it, and the pages list it."""
 
     title = models.CharField(max_length=200, unique=True)
     active = models.BooleanField(default=True)
@@ -76,13 +76,14 @@ class Issue(CuratedModel):
     workaround = models.TextField(validators=[MaxLengthValidator(MAX_TEXT_LENGTH)])
     explains = models.CharField(
         "looks like", max_length=30, blank=True, choices=_causes,
-        help_text="The doctor names this issue instead of that cause, if the log shows the software or node.",
+        help_text="Choose the failure that this issue is mistaken for. If a log shows that failure with this "
+        "software or on these nodes, the doctor names this issue instead.",
     )  # fmt: skip
     log_phrase = models.CharField(
         max_length=200,
         blank=True,
         validators=[MinLengthValidator(8)],
-        help_text="Words in a log that show this very issue.",
+        help_text="If a log contains these exact words, the doctor names this issue as the cause.",
     )
     history = HistoricalRecords()
 

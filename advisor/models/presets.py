@@ -51,13 +51,14 @@ class Preset(CuratedModel):
     )
     command = models.CharField(max_length=1000, blank=True)
     size_unit = models.CharField(
-        max_length=40, blank=True, help_text="What its GPU memory grows with, such as atoms."
+        max_length=40, blank=True, help_text="The unit in which users give their input's size, such as atoms."
     )
     size_steps = models.CharField(
         max_length=400,
         blank=True,
         validators=[RegexValidator(rf"^{_STEP}(?:,{_STEP})*\Z", "Write it as 100000: 8, 1000000: 24.")],
-        help_text="Up to which size, a card of how many GB: 100000: 8, 1000000: 24.",
+        help_text='Pairs of an input size and the GB that it needs. "100000: 8, 1000000: 24" means 8 GB for '
+        "sizes up to 100,000, and 24 GB for sizes up to 1,000,000.",
     )
     history = HistoricalRecords()
 

@@ -14,7 +14,7 @@ from inventory.models.curated import MAX_TEXT_LENGTH, CuratedModel
 def validate_no_directives(text: str) -> None:
     if re.search(r"^#(SBATCH|PBS|BSUB)", text, re.MULTILINE):
         raise ValidationError(
-            "These lines come after the directives. Put options in the partition's request rules."
+            "Slurm would ignore a directive here. Put options in the partition's request rules instead."
         )
 
 
@@ -45,7 +45,8 @@ class SetupLines(CuratedModel):
     lines = models.TextField(
         blank=True,
         validators=[MaxLengthValidator(MAX_TEXT_LENGTH), validate_no_directives],
-        help_text="Jobs run these as written. /{version} becomes the version asked for, if there is one.",
+        help_text="Jobs run these shell lines first. In a line like module load cuda/{version}, the portal "
+        "fills in the version that the user named, or drops /{version} if they named none.",
     )
     history = HistoricalRecords()
 

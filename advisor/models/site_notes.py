@@ -55,7 +55,7 @@ class SiteNotes:
         }
 
     def find_run(self, text: str) -> Run | None:
-        """A preset counts by its very name, or where an admin has named it after the application."""
+        """Find an application or a preset. A preset that is named after an application replaces it."""
         run, exact = self._preset_runs.get(plain(text)), self.apps.get(plain(text))
         if run and not exact:
             return run
@@ -94,7 +94,7 @@ class SiteNotes:
         return software.read_software(text, self.builds, frozenset(named - {""}))
 
     def steered(self, need: Need) -> Need:
-        """The need with the known issues that the advisor must steer round, and the site's waits."""
+        """The need with the known issues that the advisor must avoid, and the site's waits."""
         issues = (
             issue
             for issue in self.issues

@@ -34,7 +34,7 @@ class SoftwareBuild(CuratedModel):
         max_length=30,
         blank=True,
         validators=[RegexValidator(r"^[a-z][a-z0-9.]*\Z", "Use small letters, digits and dots.")],
-        help_text="What follows the + in pytorch==2.14+cu126.",
+        help_text="The name of the build, such as the cu126 in pytorch==2.14+cu126.",
     )
     is_default = models.BooleanField("default build of this version", default=True)
     vendor = models.CharField(max_length=10, choices=Vendor, default=Vendor.NVIDIA, blank=True)
@@ -43,7 +43,7 @@ class SoftwareBuild(CuratedModel):
         max_length=200,
         blank=True,
         validators=[validate_targets],
-        help_text="Its cubin targets, such as 8.0 8.6 9.0a.",
+        help_text="The compute capabilities that it was compiled for, such as 8.0 8.6 9.0a.",
     )
     ptx = models.CharField("PTX", max_length=200, blank=True, validators=[validate_targets])
     min_capability = models.CharField(

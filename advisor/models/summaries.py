@@ -13,9 +13,11 @@ class DaySummary(models.Model):
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+", db_index=False)
     day = models.DateField()
-    first_day = models.DateField(null=True, help_text="The first on which any of its jobs ran.")
+    first_day = models.DateField(null=True, help_text="The first day on which any of its jobs ran.")
     changes = models.BigIntegerField(default=0, help_text="How often its jobs were seen to have changed.")
-    changes_summed = models.BigIntegerField(default=-1, help_text="A count, so that no change is missed.")
+    changes_summed = models.BigIntegerField(
+        default=-1, help_text="The value of `changes` at the last summing."
+    )
     summed_at = models.BigIntegerField(null=True)
     records = models.PositiveIntegerField(default=0)
     usages = models.PositiveIntegerField(default=0)
@@ -34,7 +36,7 @@ class MonthSummary(models.Model):
     """A month's DaySummary rows added up. It is only a shortcut, and can be deleted at any time."""
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+", db_index=False)
-    day = models.DateField(help_text="The month's first.")
+    day = models.DateField(help_text="The first day of the month.")
     version = models.TextField(help_text="The state of the days that it was made from.")
     sums = models.TextField(help_text="JSON.")
 

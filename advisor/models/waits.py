@@ -1,4 +1,4 @@
-"""What the site's own record has taught about waits, and what the portal foretold."""
+"""What the site's own record has taught about waits, and what the portal predicted."""
 
 import msgspec
 from django.db import models
@@ -14,7 +14,7 @@ class LearnedWaits(models.Model):
     cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="+")
     trained_at = models.BigIntegerField()
     model = models.TextField(help_text="JSON.")
-    track_record = models.TextField(blank=True, help_text="JSON. Blank until foretold jobs have started.")
+    track_record = models.TextField(blank=True, help_text="JSON. Blank until predicted jobs have started.")
 
     def __str__(self) -> str:
         return f"waits of {self.cluster}"
@@ -34,8 +34,8 @@ class Forecast(models.Model):
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+", db_index=False)
     job_id = models.CharField(max_length=40)
     made_at = models.BigIntegerField(db_index=True)
-    planned = models.PositiveIntegerField(null=True, help_text="By the timeline alone.")
-    usual = models.PositiveIntegerField(help_text="What the portal said.")
+    planned = models.PositiveIntegerField(null=True, help_text="The wait by the timeline alone.")
+    usual = models.PositiveIntegerField(help_text="The wait that the portal showed.")
     at_most = models.PositiveIntegerField(null=True)
     by_slurm = models.PositiveIntegerField(null=True)
 
