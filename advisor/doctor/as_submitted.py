@@ -7,7 +7,7 @@ from inventory.slurm.request import GPU, Request
 
 
 def as_submitted(vary: Variations, written: Request, recorded: Request) -> Request:
-    """Only what would be granted otherwise is replaced, so blanks stay blank."""
+    """Replace only what would give another allocation than the recorded one, so blanks stay blank."""
     request, nodes = written, recorded.fewest_nodes
     wanted = {name: amount // nodes for name, amount in recorded.tres(nodes).items()} | {
         TIME: recorded.minutes

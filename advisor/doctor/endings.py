@@ -20,7 +20,7 @@ _ENDINGS = {
     ),
     "node-fault": ("was lost when its node failed", f"Your job did not cause this. {_RESUBMIT}"),
     "preempted": (
-        "was preempted by a job with more right to its node",
+        "was preempted (stopped to make room for another job)",
         f"{_RESUBMIT} To lose less next time, save checkpoints and add --requeue.",
     ),
     "deadline": ("was stopped at its --deadline", ""),

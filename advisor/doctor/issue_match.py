@@ -25,7 +25,7 @@ def issue_findings(
 
 
 def _finding(issue: KnownIssue, log: LogReading, in_script: list[Evidence], placed: bool) -> Finding | None:
-    """Only the log's own story makes an issue the cause. `placed` says that the job ran where it occurs."""
+    """An issue is the cause only if the log shows it. `placed` says that the job ran where it occurs."""
     in_log, other_version = _software_in(log, issue)
     phrase = log.line_with(issue.log_phrase) if issue.log_phrase else None
     named = bool(in_log) if issue.software else bool(issue.nodes or issue.cards)

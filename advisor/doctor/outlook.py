@@ -19,5 +19,5 @@ def outlook(evaluation: Evaluation) -> Iterator[str]:
     if evaluation.preemption:
         yield evaluation.preemption.in_words()
     if cost and cost.billing and evaluation.result.partition.reading.billing_weights:
-        yield cost.in_words() + " That is for each task." * bool(evaluation.request.array)
+        yield cost.in_words() + (" That is for each task." if evaluation.request.array else "")
     yield from evaluation.allowance_notes

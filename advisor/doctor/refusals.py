@@ -80,7 +80,7 @@ def _moved(vary: Variations, before: Evaluation) -> Correction | None:
 
 
 def _on_another_card(vary: Variations, before: Evaluation, lowered: Correction) -> Correction | None:
-    """All that the job asks for on a card at least as good, which is better than less on its own."""
+    """Move the whole request to a card that is at least as good, rather than cut it down on its own."""
     request = before.request
     if not before.cards or not all(card.identified for card in before.cards):
         return None
@@ -109,13 +109,16 @@ def _names_a_card(name: str, kind: str) -> bool:
 
 
 def _card_of_another_cluster(vary: Variations, before: Evaluation, written: str, named: Named) -> Correction:
-    """The very model if the cluster has it. A name with several sizes counts as the largest."""
+    """Offer the same model, or else one as large. A name with several sizes means the largest."""
     cards, need, written = vary.state.cards, vary.need, excerpt(written)
     here = [cards[each.slug].card for each in named if each.slug in cards]
     if meant := max(here or map(CardFacts.of, named), key=lambda card: card.rank, default=None):
         need = replace(need, vendor=vendor_of(meant), vram_gb=max(meant.size_gb - 0.5, need.vram_gb or 0))
     elif not need.vram_gb:
-        return Correction(f"Which card is {written}? Name one of this cluster's, or the memory you need.")
+        return Correction(
+            f"The portal does not know which card {written} is. Name one of this cluster's cards, "
+            "or enter the GPU memory that you need."
+        )
 
     def likeness(card: CardFacts) -> tuple[bool, bool]:
         return card != meant, meant is None or card.capability[:1] < meant.capability[:1]
@@ -152,7 +155,7 @@ def side_effects(before: Request, after: Evaluation, at_fault: str = "") -> str:
 
 
 def _lowered(vary: Variations, before: Evaluation) -> Correction:
-    """Time, CPUs or RAM. With fewer GPUs, tasks or nodes it would be another job."""
+    """Lower only the time, CPUs or RAM. With fewer GPUs, tasks or nodes it would be another job."""
     evaluation = before
     for resource in (TIME, "cpu", "mem"):
         if any(each.what == resource for each in evaluation.blockers):

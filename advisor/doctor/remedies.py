@@ -88,7 +88,7 @@ def another_card(
 
 
 def more_of(vary: Variations, resource: str, request: Request | None, facts: LogFacts) -> Correction:
-    """Twice what Slurm granted, or as near to that as the job can have."""
+    """Ask for twice the RAM or time that Slurm gave, or as near to that as the job can have."""
     named, before, *_ = runnable(vary, request, may_lower=False) if request else Correction("")
     before = before or (vary.evaluate(request) if request else None)
     granted, gpus = (
@@ -104,7 +104,7 @@ def more_of(vary: Variations, resource: str, request: Request | None, facts: Log
     if resource == "mem":
         step, floors = 1024, (1.25 * (facts.ram_used_mib or 0), DEFAULT_MEM_GB_PER_GPU * 1024 * gpus)
         goal = math.ceil(max(goal, *floors) / step) * step
-    if not (before and granted) or before.blockers:  # those are said beside the script
+    if not (before and granted) or before.blockers:  # The script's own findings name its blockers.
         advice = f"Your job had {amount_in_words(resource, had)}; ask for {amount_in_words(resource, goal)}."
         return Correction(
             advice, vary.evaluate(_grown(before, resource, goal)) if before and granted else None

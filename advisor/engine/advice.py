@@ -93,7 +93,7 @@ class Option:
 
 
 class Nearest(NamedTuple):
-    """The smallest change to a need that nothing fits."""
+    """When no card fits, the smallest change to the need that makes one fit."""
 
     need: Need
     option: Option
@@ -110,7 +110,7 @@ class Faster(NamedTuple):
 
 
 class Saving(NamedTuple):
-    """Lighter settings of the work that reach a smaller card, or one that is free."""
+    """Lighter settings with which the work fits a smaller card, or one that is free."""
 
     workload: Workload
     option: Option

@@ -135,7 +135,10 @@ def _settled(state: ClusterState, request: Request, need: Need, now: float | Non
 def _notes(target: Target, need: Need, asked: dict[str, int], least: dict[str, int]) -> Iterator[str]:
     for name, amount in least.items():
         if amount > asked[name]:
-            yield f"Partition {target.partition.name} takes no job below {amount_in_words(name, amount)}."
+            yield (
+                f"Partition {target.partition.name} takes no job below {amount_in_words(name, amount)}, "
+                "so this asks for that much."
+            )
     suggested = (need.usual_mem_gb_per_gpu or 0) * need.gpus * 1024
     if need.mem_gb is None and suggested > least["mem"]:
         yield f"Your job may need {gb(suggested)} of system RAM, more than the default here."

@@ -70,7 +70,7 @@ def _node_sizes(state: ClusterState, card: CardFacts, need: Need) -> list[list[i
 def _split(
     need: Need, workload: vram.Workload | None, card: CardFacts, gpus: int, nodes: int
 ) -> tuple[Need, str] | None:
-    """The need of each part, and the strategy. None if the work cannot be split so onto that card."""
+    """The need of each GPU and the strategy, or None if the work cannot be split in this way."""
     if gpus * nodes == 1:
         return None
     if workload is None:

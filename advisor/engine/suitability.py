@@ -67,9 +67,9 @@ def precision_notes(cards: Iterable[CardFacts], need: Need) -> Iterator[str]:
     for card in cards if need.stand_ins else ():
         (usual, _), (precision, factor) = need.stand_ins[0], need.precision_on(card)
         if precision != usual:
-            more = f", which takes up to {(need.vram_gb or 0) * factor:.1f} GB" * (factor > 1)
-            risk = " A few models, such as Gemma, overflow in fp16." * (precision != "fp32")
-            yield f"The {card.name} has no {usual}: run in {precision}{more}.{risk}"
+            more = f", which takes up to {(need.vram_gb or 0) * factor:.1f} GB" if factor > 1 else ""
+            risk = "" if precision == "fp32" else " A few models, such as Gemma, give wrong results in fp16."
+            yield f"The {card.name} cannot compute in {usual}, so run your model in {precision}{more}.{risk}"
 
 
 @memoize

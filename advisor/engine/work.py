@@ -11,7 +11,7 @@ from advisor.engine.plans import plans, savings
 from advisor.engine.shorter_limit import shorter_limit_hint
 from advisor.engine.speed import with_speeds
 from advisor.engine.sweep import sweep
-from advisor.scheduler.accounts import accounts_of
+from advisor.scheduler.accounts import accounts_of, hides_accounts
 from advisor.scheduler.names import known_names
 from advisor.workloads import vram
 from advisor.workloads.work import Work
@@ -104,7 +104,7 @@ def _assumptions(need: Need, work: Work) -> Iterator[str]:
         yield f"A second GPU does not speed up one run of {run.app.name}. For many inputs, use a job array."
     if run and run.app.note:
         yield run.app.note
-    # An issue on no particular card or node cannot be steered round.
+    # No choice of card or node avoids an issue that occurs on all of them, so the user is told.
     for issue in need.known_issues:
         if issue.software and not (issue.cards or issue.nodes):
             yield issue.message
@@ -130,8 +130,8 @@ def caveats(state: ClusterState, need: Need, now: float | None) -> Iterator[str]
         yield "The portal does not see this cluster's queue, so a waiting job may get free GPUs first."
     if "reservations" in private:
         yield "Slurm hides reservations here (PrivateData), so an upcoming one may delay your job."
-    hides_accounts = "associations" in state.config.enforces and {"users", "accounts"}.intersection(private)
-    if hides_accounts and need.user and not accounts_of(state, need.user):
+    hidden = "associations" in state.config.enforces and hides_accounts(state)
+    if hidden and need.user and not accounts_of(state, need.user):
         yield "Slurm hides your accounts from the portal (PrivateData), so their limits are not counted."
     if now and (unread := _unread(state, now)):
         yield f"The portal cannot read Slurm's {series(unread)}, so a job may be refused or have to wait."

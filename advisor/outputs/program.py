@@ -55,7 +55,7 @@ def program_of(option: Option, work: Work, after_search: bool = False) -> Progra
     if app and server and (not work.command or re.match(server.started_by, work.command)):
         served = serving(app.name, server, workload, option.size.gpus, work.command)
         _add_app(program, app, option, work, served.model, after_search)
-        _add_serving(program, served, work, option.size.nodes)
+        _add_serving(program, served, option.size.nodes)
         if workload:
             count, tokens = plural(workload.batch_size, "request"), workload.sequence_length
             sized = f"{count} at a time, of up to {tokens:,} tokens"
@@ -101,7 +101,7 @@ def _add_app(program: Program, app: App, option: Option, work: Work, model: str,
     program.before += (f'export {name}="{fill(value)}"' for name, value in variables.items())
 
 
-def _add_serving(program: Program, served: Serving, work: Work, nodes: int) -> None:
+def _add_serving(program: Program, served: Serving, nodes: int) -> None:
     program.before += (f"export {name}={value}" for name, value in served.variables.items())
     program.warnings += served.warnings
     if program.words[0] != "bash":
@@ -112,7 +112,8 @@ def _add_serving(program: Program, served: Serving, work: Work, nodes: int) -> N
         )
     if nodes > 1:
         program.warnings.append(
-            f"Join the nodes first, as the server's manual says, and add --pipeline-parallel-size {nodes}."
+            f"To serve from {nodes} nodes, first connect them as the server's manual describes. "
+            f"Then add --pipeline-parallel-size {nodes}."
         )
 
 

@@ -29,7 +29,7 @@ class Accounts:
         return list(found.values())
 
     def charged(self, user: str, account: str, partition: str) -> Association | None:
-        """An association for the very partition goes before the general one."""
+        """Slurm prefers the user's association for this partition to their general one."""
         own = (each for each in self.of_user.get(user, ()) if each.account == account)
         by_partition = {each.partition: each for each in own}
         return by_partition.get(partition) or by_partition.get("")
@@ -62,15 +62,19 @@ class AccountQos:
     """It is blank where the user's default is not known."""
     qos: str
     names_qos: bool
-    """It is not the one that a job gets by default."""
+    """Whether the request needs --qos, because this is not the default QOS."""
     association: Association | None
     refusal: Blocker | None
 
 
 @memoize
 def accounts_of(state: ClusterState, user: SlurmUser | None) -> tuple[str, ...]:
-    """The default first. Empty where Slurm does not enforce accounts, or does not show them."""
+    """The user's accounts, the default first. It is empty if Slurm does not enforce or show accounts."""
     return tuple({each.account: None for each in accounts(state).of_user.get(user.name, ())}) if user else ()
+
+
+def hides_accounts(state: ClusterState) -> bool:
+    return not {"users", "accounts"}.isdisjoint(state.config.private_data)
 
 
 def default_qos(own: Association | None) -> str:
@@ -86,7 +90,7 @@ def admit(
     account = account.lower() or "".join(own_accounts[:1])
     own = accounts(state).charged(user.name, account, partition.name) if user else None
     usual = default_qos(own)
-    # Whoever uses a partition that is kept for some QOS, and names none, may have it by default.
+    # If the user's default QOS is unknown, assume that it is one which the partition admits.
     kept_for = "" if own or admits_qos(reading, usual) else "".join(reading.allow_qos[:1]).lower()
     used = qos.lower() or kept_for or usual
     refusal, code = None, "qos" if qos else "account"
@@ -119,7 +123,7 @@ def _admits_account(state: ClusterState, partition: PartitionReading, account: s
 def account_qos_choices(
     state: ClusterState, partition: PartitionState, user: SlurmUser | None, account: str, qos: str
 ) -> list[AccountQos]:
-    """Each choice for a blank account or QOS that is admitted, the default first. If none is, the default."""
+    """The admitted ways to fill a blank account or QOS, the default first, or else the refused default."""
     only = partition.reading.allow_accounts if len(partition.reading.allow_accounts) == 1 else ("",)
     attempts = []
     for name in (account,) if account else accounts_of(state, user) or only:
@@ -140,8 +144,7 @@ def account_qos_choices(
 @memoize
 def _everyones_qos(state: ClusterState) -> list[str]:
     lists = {each.qos for each in state.associations if each.user not in ("", "root")}
-    hidden = {"users", "accounts"}.intersection(state.config.private_data)
-    return sorted(set.intersection(*map(set, lists))) if lists and not hidden else []
+    return sorted(set.intersection(*map(set, lists))) if lists and not hides_accounts(state) else []
 
 
 @memoize

@@ -25,7 +25,7 @@ class EffectiveRequest(NamedTuple):
     """MaxMemPerCPU, if it has raised the CPUs."""
 
     def allocation_on(self, node_type: NodeType) -> Tres:
-        """The least on a node of this shape. It can be more than the node has."""
+        """The least that Slurm would allocate on a node of this type. It can exceed what the node has."""
         allocated, request = dict(self.least), self.request
         threads = node_type.cpus_per_core if self.whole_cores else 1
         allocated["cpu"] = -(-allocated["cpu"] * threads // node_type.cpu_unit) * node_type.cpu_unit

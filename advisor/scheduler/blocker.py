@@ -15,11 +15,11 @@ Measure = Literal["", "submitted", "minutes", "running minutes", "budget"]
 Holder = tuple[str, ...]
 """Who is bound: ("user", QOS, user), ("account", QOS, account), ("qos", QOS), or ("association", ...)."""
 _SCOPES = {
-    "node": "a node",
-    "socket": "a socket",
-    "job": "a job",
-    "user": "a user",
-    "account": "an account",
+    "node": "per node",
+    "socket": "per socket",
+    "job": "per job",
+    "user": "per user",
+    "account": "per account",
     "all": "in all",
 }
 _CODES = {GPU: "gpus", "cpu": "cpus", "mem": "memory", "node": "nodes", TIME: "time", JOBS: "jobs"}

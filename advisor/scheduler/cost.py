@@ -10,12 +10,12 @@ from inventory.state.curated import BillingUnit
 from inventory.state.node_type import NodeType
 
 BILLING = "billing"
-_IN_WORDS = {"cpu": "CPUs", "mem": "system RAM"}
+_IN_WORDS = {"cpu": "CPUs, not the GPUs, set", "mem": "system RAM, not the GPUs, sets"}
 
 
 class Cost(NamedTuple):
     billing: int
-    """The most, where that depends on the node."""
+    """The job's billing TRES. Where it depends on the node, this is the highest."""
     exact: bool
     total: float | None
     """The cost if the job runs to its time limit. Without a limit there is none."""
@@ -31,7 +31,7 @@ class Cost(NamedTuple):
             if self.total is None
             else f"{self.unit.in_words(self.total)} at {'their' if self.tasks > 1 else 'its'} time limit"
         )
-        driver = f" Its {_IN_WORDS[self.driver]}, not the GPUs, set the price." if self.driver else ""
+        driver = f" Its {_IN_WORDS[self.driver]} the price." if self.driver else ""
         subject = f"The {self.tasks:,} tasks together cost" if self.tasks > 1 else "It costs"
         return f"{subject} {'' if self.exact else 'up to '}{amount}.{driver}"
 

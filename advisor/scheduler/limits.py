@@ -19,7 +19,7 @@ NO_RULE = SiteRule()
 
 
 def rules_for(partition: PartitionState, slug: str) -> list[SiteRule]:
-    """Rules for this very card replace the general ones. Several rules are alternatives."""
+    """Rules that name this card replace the general ones. Several rules are alternatives."""
     rules = partition.policy.rules
     return (
         [rule for rule in rules if rule.card == slug]
@@ -159,7 +159,7 @@ def accounting_limits(
 def _in_order(
     state: ClusterState, partition: PartitionState, account_qos: AccountQos
 ) -> Iterator[tuple[Qos | Association, bool]]:
-    """The partition's QOS, the job's, the association and, marked, those above it."""
+    """Yield the partition's QOS, the job's QOS, the association, and then its parents, with True."""
     names = list(dict.fromkeys([partition.reading.qos.lower(), account_qos.qos]))
     if account_qos.qos in state.qos and "overpartqos" in state.qos[account_qos.qos].flags:
         names.reverse()

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from itertools import islice
 
-from advisor.scheduler.accounts import accounts
+from advisor.scheduler.accounts import accounts, hides_accounts
 from advisor.scheduler.blocker import Blocker
 from inventory.slurm import hostlist
 from inventory.slurm.constraint import features_in
@@ -33,11 +33,10 @@ def known_names(state: ClusterState) -> dict[str, Collection[str]]:
     }
     if all(node.other_gres is not None for node in readings):
         known["gres"] = {"gpu", *(name for node in readings for name, _ in node.other_gres or ())}
-    hidden = {"accounts", "users"}.intersection(state.config.private_data)
     listed = {
         "partition": state.partitions,
         "qos": state.qos,
-        "account": () if hidden else accounts(state).by_name,
+        "account": () if hides_accounts(state) else accounts(state).by_name,
     }
     return known | {kind: set(names) for kind, names in listed.items() if names}
 

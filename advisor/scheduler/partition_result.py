@@ -37,7 +37,7 @@ class PartitionResult:
     blockers: list[Blocker] = field(default_factory=list)
     """These keep the job from running even on an empty cluster."""
     risk: Blocker | None = None
-    """A limit that it is over on other nodes, which Slurm may choose before it applies the limit."""
+    """A limit that the job breaks only on some nodes. Slurm may choose one, and then hold the job."""
 
     @property
     def cards(self) -> set[CardFacts]:

@@ -122,7 +122,7 @@ def _closest(
                 node_type: each for node_type, each in allocations.items() if room(node_type, name) == most
             }
             if name == GPU and blockers:
-                continue  # said of its type already
+                continue  # The blocker for the GPU type has said this already.
             narrowed = f" with {' and '.join(met)}" if met and kind_of(name) != GPU and not blockers else ""
             message = f"No node in {where}{narrowed} has {amount_in_words(name, wanted)}"
             message += f"; the most is {gb(most) if name == 'mem' else most}." if most else "."
@@ -134,7 +134,7 @@ def _closest(
 
 
 def blame(blocker: Blocker, effective: EffectiveRequest) -> Blocker:
-    """Memory can be what takes too many CPUs, and CPUs what takes too much memory."""
+    """Say so when the RAM asked for has raised the CPUs, or the CPUs have raised the RAM."""
     if blocker.what == "cpu" and effective.mem_for_a_cpu and blocker.allowed:
         message = (
             f"{blocker.message} Slurm adds a CPU for each {gb(effective.mem_for_a_cpu)} of system RAM here."
@@ -150,7 +150,7 @@ def blame(blocker: Blocker, effective: EffectiveRequest) -> Blocker:
 def _spread(
     pool: Pool, node_types: Allocations, effective: EffectiveRequest, where: str
 ) -> tuple[int, list[Blocker]]:
-    """What is counted for the whole job takes as many nodes as it must and may."""
+    """Count the nodes that --gpus or --ntasks needs, since these are totals for the whole job."""
     request, nodes = effective.request, effective.request.fewest_nodes
     gpus = pool.resource
 

@@ -20,9 +20,9 @@ class JobPriority(NamedTuple):
     position: int
     """How many waiting jobs come before it."""
     victims: Victims
-    """It passes the waiting jobs that it may preempt."""
+    """The jobs that it may preempt. It also goes ahead of such jobs while they wait."""
     preempts: bool = True
-    """Whether the running ones count as making room for it too."""
+    """Whether it may count on the GPUs of the running jobs that it can preempt."""
 
     def peaceful(self) -> "JobPriority":
         return self._replace(preempts=False) if self.victims.kinds else self

@@ -25,7 +25,7 @@ from inventory.wording import clock, duration, plural, roughly, zoned
 _PASTE_SECONDS = 300
 _UNDATED = ("partition_down", "budget")
 _DATED = ("maintenance", "reservation", "reserved", "your_limit", "qos")
-"""What ends these waits is known, and is not what past jobs mostly waited for."""
+"""These waits end at a known time, so the site's past waits must not correct them."""
 BY_TIME_LIMITS = (
     "This assumes that the running jobs{ahead} take their whole time limits, and that no new job goes first."
 )
@@ -121,7 +121,7 @@ def meets_maintenance(state: ClusterState, planned_start: float) -> bool:
 
 
 def longest_minutes(result: PartitionResult, seconds_left: float) -> int | None:
-    """The longest time limit that ends in time. None if Slurm accepts none so short, or only such."""
+    """The longest time limit that fits. None if it is below Slurm's minimum, or if every limit fits."""
     bounds = [limit for limit in result.limits if limit.resource == TIME]
     shortest = max([1, *(limit.amount for limit in bounds if limit.is_minimum)])
     longest = min((limit.amount for limit in bounds if not limit.is_minimum), default=math.inf)
@@ -129,6 +129,10 @@ def longest_minutes(result: PartitionResult, seconds_left: float) -> int | None:
         return None
     minutes = int(seconds_left - _PASTE_SECONDS) // 300 * 5
     return minutes if minutes >= shortest else None
+
+
+def starts_now_within(minutes: int) -> str:
+    return f"Your job starts now if it asks for {duration(minutes)} or less."
 
 
 def _on_nodes(job: NewJob) -> Start:
@@ -189,7 +193,7 @@ def _at_limit(limit: Limit) -> Blocker:
         return Blocker(
             "your_limit", f"It waits for running jobs to end. {limit.left_in_words()}", limit=limit
         )
-    message = f"The jobs of {limit.name} together are at their limit of {limit.resource}."
+    message = f"Your job waits for other users' jobs to end. {limit.left_in_words()}"
     return Blocker("qos", message, limit=limit)
 
 
@@ -252,7 +256,7 @@ def _why_planned(cause: str, deadline: float, longest: int | None, now: float) -
         "private": "Slurm has set these nodes aside for a time before your job would end.",
     }[cause]
     if longest:
-        message += f" Your job starts now if it asks for {duration(longest)} or less."
+        message += f" {starts_now_within(longest)}"
     return Blocker("reservation" if cause in ("floating", "private") else cause, message, TIME, longest)
 
 

@@ -51,7 +51,7 @@ def test_names_as_people_write_them(client, typed, slug, gb):
         ("advice", {"model": "LLM360/Amber"}, "not a known model"),
         ("advice", {"model": "FLUX.2-dev"}, "figures only for dev and schnell"),
         ("advice", {"app": "af3", "size": 6000}, "figures end at 5,120 tokens"),
-        ("advice", {"app": "gromacs", "size": 10**6}, "No figure is recorded"),
+        ("advice", {"app": "gromacs", "size": 10**6}, "does not know how GROMACS"),
         ("advice", {"size": 5}, "Give an application too"),
         ("advice", {"app": "gromacs", "preset": "whisper-large"}, "not both"),
         ("estimates", {"model": "GROMACS"}, "an application, not a model"),

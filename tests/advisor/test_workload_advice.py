@@ -67,7 +67,7 @@ def test_a_precision_that_the_user_did_not_choose_rejects_no_card(client):
     option = ask(client, model="SmolLM2-135M")["options"][0]
 
     assert option["card"] == "titan-v"
-    assert "has no bf16: run in fp16." in " ".join(option["notes"])
+    assert "cannot compute in bf16, so run your model in fp16." in " ".join(option["notes"])
     assert cards(ask(client, model="SmolLM2-135M", precision="bf16"))[0] == "l40s"
 
 
@@ -76,7 +76,7 @@ def test_full_training_without_bf16_is_sized_with_master_weights(client):
 
     assert reply["need"]["vram_gb"] < 11
     assert "in fp16-mixed" in why_not(reply, "titan-v")
-    assert "run in fp16-mixed, which takes" in " ".join(reply["options"][0]["notes"])
+    assert "run your model in fp16-mixed, which takes" in " ".join(reply["options"][0]["notes"])
 
 
 def test_a_toolkit_beside_a_framework_names_its_build(client):

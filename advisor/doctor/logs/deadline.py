@@ -1,4 +1,4 @@
-"""Tells the warning before a time limit from preemption. Launchers get one signal for both and guess."""
+"""Tells a time limit's warning from preemption, since Slurm sends the same signal for both."""
 
 import re
 from dataclasses import replace
@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from advisor.doctor.finding import Finding
 from advisor.doctor.logs.log import Log
 from advisor.doctor.logs.phrases import Phrase
+from inventory.wording import duration
 
 _SIGNAL = Phrase("sigusr1|sigusr2|signal 10|signal 12")
 _SAID_PLAINLY = Phrase("due to preemption|has not timed out")
@@ -15,7 +16,7 @@ PHRASES = (_SIGNAL, _SAID_PLAINLY)
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d", re.ASCII)
 _NOTICE = timedelta(minutes=6)
 """How long before the limit jobs ask to be warned, with the minute that Slurm may add."""
-_HOUR = timedelta(hours=1)
+_MINUTE, _HOUR = timedelta(minutes=1), timedelta(hours=1)
 
 
 def weigh(findings: list[Finding], log: Log, time_limit: timedelta | None) -> list[Finding]:
@@ -26,17 +27,18 @@ def weigh(findings: list[Finding], log: Log, time_limit: timedelta | None) -> li
     if started is None or signalled is None or signalled <= started:
         return findings
     ran = signalled - started
-    # Without the script, go by the habit of asking for whole hours.
+    # Without the script, assume that the limit is a whole number of hours, as most are.
     left = time_limit - ran if time_limit else -ran % _HOUR
     if not timedelta(0) <= left <= _NOTICE:
         return findings
     timed_out = Finding(
         rule="signal-before-time-limit",
         cause="time-limit",
-        message=f"The signal came after {ran}, just short of {ran + left}. That looks like the warning "
-        "before the time limit, which launchers mistake for preemption.",
-        next_step="Compare with `sacct -D -j JOBID -o State,Elapsed,Timelimit`. If it was the limit, "
-        "raise --time or resume from a checkpoint.",
+        message=f"Your job probably ran out of time. Slurm warned it after {duration(ran // _MINUTE)}, "
+        f"just before a likely time limit of {duration((ran + left) // _MINUTE)}. Programs often report "
+        "that warning as preemption (being stopped for another job).",
+        next_step="To be sure, run `sacct -D -j JOBID -o State,Elapsed,Timelimit`. If Elapsed is close to "
+        "Timelimit, raise --time or resume from a checkpoint.",
         evidence=(log.evidence(signals[-1].hit),),
         confidence="likely",
     )

@@ -97,7 +97,7 @@ def _follows(start: int, others: list[int]) -> bool:
 
 
 def _accounted_for(match: Match, crash: int) -> bool:
-    """The program outlived the warnings, and its crash explains the symptoms, unless it follows from them."""
+    """A crash makes warnings and symptoms irrelevant, unless a `final` one came first and caused it."""
     came_first = match.rule.final and match.lines[0].start < crash
     return match.rule.kind in ("warning", "symptom") and not came_first
 

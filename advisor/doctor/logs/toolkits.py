@@ -1,4 +1,4 @@
-"""Sets the card's free memory and generation against the build, which no single line of a log does."""
+"""Refines a finding by comparing several lines: the card's free memory, its age and the CUDA version."""
 
 import re
 from dataclasses import replace
@@ -31,7 +31,7 @@ def weigh(findings: list[Finding], facts: LogFacts, log: Log) -> list[Finding]:
     readings = tuple(log.evidence(line.hit) for line in log.lines([_FREE_MEMORY])[-1:])
     capability = facts.capability or _capability_of(facts.card_name)
     if cuda and (needed := _first_toolkit_for(capability)) and not _runs_on(cuda.version, capability):
-        # The memory findings go altogether, so that nothing advises a larger card.
+        # The findings about memory are all dropped, so that nothing advises a larger card.
         others = [finding for finding in rest if finding.cause != "gpu-memory"]
         return [_old_build(cuda, needed, _in_order(*first.evidence, *readings, cuda.evidence)), *others]
     if first.rule == "gpu-library-could-not-start":
@@ -50,12 +50,14 @@ def _name_the_toolkit(finding: Finding, cuda: Mention | None) -> Finding:
     dropped = able[-1] != toolkits()[-1].version
     if cuda and version_key(cuda.version) < version_key(able[0]):
         message = (
-            f"CUDA {cuda.version} is older than the card: it cannot compile for capability {capability}."
+            f"CUDA {cuda.version} is too old to compile for this card (compute capability {capability})."
         )
-        releases = f"{able[0]} or later" + f" (up to {able[-1]})" * dropped
+        releases = f"{able[0]} or later" + (f" (up to {able[-1]})" if dropped else "")
     elif cuda and dropped and version_key(cuda.version) > version_key(able[-1]):
-        message = f"CUDA {cuda.version} no longer compiles for capability {capability}."
-        releases = f"{able[-1]} or earlier, or take {capability} out of the build's targets"
+        message = f"CUDA {cuda.version} no longer compiles for cards of compute capability {capability}."
+        releases = (
+            f"{able[-1]} or earlier, or remove {capability} from your build's list of GPU architectures"
+        )
     else:
         message, cuda = finding.message, None
         releases = f"{able[0]} to {able[-1]}" if dropped else f"{able[0]} or later"
@@ -79,9 +81,10 @@ def _library_mismatch(evidence: tuple[Evidence, ...]) -> Finding:
     return Finding(
         rule="gpu-library-failed-on-a-free-card",
         cause="library-missing",
-        message="cuBLAS or cuDNN could not start although most of the card is free, so it is probably of "
-        "the wrong version.",
-        next_step="Use the cuDNN and CUDA that the program was built for; check LD_LIBRARY_PATH.",
+        message="One of NVIDIA's libraries (cuBLAS or cuDNN) could not start, although most of the card's "
+        "memory is free. Your job probably loads the wrong version of it.",
+        next_step="Load the versions of cuDNN and CUDA that your program was built for, and remove the "
+        "folders of other versions from LD_LIBRARY_PATH.",
         evidence=evidence,
         confidence="likely",
     )
@@ -91,9 +94,10 @@ def _room_to_spare(finding: Finding, evidence: tuple[Evidence, ...]) -> Finding:
     return replace(
         finding,
         rule=ROOM_TO_SPARE,
-        message="An allocation failed although the card had room for it. A larger card is unlikely to help.",
-        next_step="Check that the build supports this card, that no other process shares it, and that "
-        "`ulimit -v` is unlimited in the job.",
+        message="Your program could not get GPU memory, although the card had enough free. "
+        "A larger card is unlikely to help.",
+        next_step="Check that your software supports this card and that no other process is using the card. "
+        'Also run `ulimit -v` in your job: it should print "unlimited".',
         evidence=evidence,
         confidence="possible",
     )

@@ -28,9 +28,7 @@ def slips(call: Call) -> Iterator[Fault]:
         has = gb(mib) if mib >= 1024 else f"{mib} MB"
         message = f"{has} of system RAM is very little for {plural(gpus, 'GPU')}. --mem is not GPU memory"
         message += ", and a number with no unit is in MB." if call.value("mem").isdigit() else "."
-        step = (
-            f"Start from --mem={gpus * DEFAULT_MEM_GB_PER_GPU}G. Afterwards, sacct -o MaxRSS shows the use."
-        )
+        step = f"Start from --mem={gpus * DEFAULT_MEM_GB_PER_GPU}G. Later, `sacct -o MaxRSS` shows the use."
         yield Fault("little-ram", None, message, step, call.lines(*MEMORY_OPTIONS, *GPU_OPTIONS), "likely")
     clock = re.fullmatch(r"([0-9]{1,3}):[03]0", call.value("time"))
     if clock and int(clock[1]) in _USUAL_HOURS:

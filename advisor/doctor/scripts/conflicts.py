@@ -42,7 +42,9 @@ def _of_gpus(call: Call, request: Request) -> Iterator[Fault]:
     in_all, on_each = request.gpus_per_job, request.gpus_per_node
     most = request.max_nodes or request.nodes
     if 0 < in_all < request.fewest_nodes:
-        message = f"--gpus counts for the whole job: {in_all} cannot cover {request.fewest_nodes} nodes."
+        message = (
+            f"--gpus={in_all} is for the whole job, but each of your {request.fewest_nodes} nodes needs one."
+        )
         yield _fault(call, message, f"Use --gpus-per-node={in_all}, or fewer nodes.", "gpus", "nodes")
     elif in_all and on_each and not call.has("gpus-per-socket") and len(request.gpu_types) == 1:
         nodes, left_over = divmod(in_all, on_each)
@@ -50,7 +52,7 @@ def _of_gpus(call: Call, request: Request) -> Iterator[Fault]:
             message = f"{plural(in_all, 'GPU')} in all does not agree with {on_each} on each node."
             yield _fault(call, message, "Ask for the GPUs in one way only.", *GPU_OPTIONS, "nodes")
     if "" in request.gpu_types and len(request.gpu_types) > 1:
-        message = "The GPUs are asked for both with a type and without one."
+        message = "You ask for GPUs both with a type and without one."
         yield _fault(call, message, "Ask for the GPUs in one way only.", *GPU_OPTIONS, cause=None)
 
 
@@ -60,7 +62,9 @@ def _of_tasks(call: Call, request: Request) -> Iterator[Fault]:
     if call.complete and call.has("gpus-per-task") and request.gpus_per_task and not counted:
         yield _fault(call, "--gpus-per-task needs a number of tasks.", "Add --ntasks.", "gpus-per-task")
     if 0 < nodes * (request.ntasks_per_node or 0) < tasks:
-        message = f"{tasks} tasks do not fit on {plural(nodes, 'node')} at {request.ntasks_per_node} a node."
+        message = (
+            f"{tasks} tasks do not fit on {plural(nodes, 'node')} at {request.ntasks_per_node} per node."
+        )
         yield _fault(
             call,
             message,
@@ -69,7 +73,9 @@ def _of_tasks(call: Call, request: Request) -> Iterator[Fault]:
             "nodes",
         )
     if 0 < tasks < (request.nodes or 0):
-        message = f"With so few tasks Slurm gives only {plural(tasks, 'node')}."
+        message = (
+            f"Each node needs a task, so Slurm gives you only {plural(tasks, 'node')}, not {request.nodes}."
+        )
         yield _fault(
             call, message, "Use --ntasks-per-node in place of --ntasks.", "ntasks", "nodes", cause=None
         )

@@ -82,7 +82,7 @@ def _parts_jobs(word: Word) -> bool:
 
 
 def _late_directives(header: Header) -> tuple[list[Word], list[Fault]]:
-    """One that would undo a directive above it may be parked there on purpose, and stays."""
+    """A late directive that repeats an earlier option may be there on purpose, so it is not moved up."""
     above = read_options("sbatch", header.words[:MAX_WORDS], True).options if header.late else ()
     settled = {_FAMILY.get(option.name, option.name) for option in above}
     meant: list[Word] = []

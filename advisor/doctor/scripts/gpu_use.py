@@ -7,7 +7,7 @@ from advisor.doctor.scripts.intent import loaded_modules
 from advisor.doctor.scripts.request import asks_for_gpus, request_of
 from advisor.doctor.scripts.script import NO_GPU, Call, Fault, Script
 from advisor.doctor.scripts.steps import gets_whole_nodes
-from advisor.doctor.scripts.words import program_of
+from advisor.doctor.scripts.words import program_of, text_of
 from advisor.scheduler.evaluation import Evaluation
 from inventory.state.cluster import ClusterState, PartitionState
 
@@ -76,7 +76,7 @@ def _gpu_lines(script: Script) -> tuple[list[int], list[int]]:
     ]
     for command in script.commands:
         if program_of(command) not in _BYSTANDERS:
-            text = " ".join(word.text for word in command)
+            text = text_of(command)
             if _RUNS_ON_A_GPU.search(text) and not re.search(r"[= ]cpu\b", text):
                 used.append(command[0].line)
             elif _HINTS_AT_A_GPU.search(text):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from advisor.doctor.scripts.script import Command, Fault, Script
-from advisor.doctor.scripts.words import program_of
+from advisor.doctor.scripts.script import Fault, Script
+from advisor.doctor.scripts.words import program_of, text_of
 from advisor.scheduler.evaluation import Evaluation
 from inventory.slurm.request import GPU, GPU_OPTIONS
 from inventory.wording import plural
@@ -20,7 +20,7 @@ _DEVICES = re.compile(
 
 
 def launch_faults(script: Script, evaluation: Evaluation) -> Iterator[Fault]:
-    """Advice only: the program may well have its reasons."""
+    """These findings name no cause of failure, since the program may have its reasons."""
     on_a_node = 0 if evaluation.blockers else evaluation.result.span(GPU)[1]
     if not on_a_node:
         return
@@ -30,22 +30,16 @@ def launch_faults(script: Script, evaluation: Evaluation) -> Iterator[Fault]:
         for command in script.commands
         if program_of(command) not in ("echo", "printf", "sbatch", "ssh")
         for pattern in (_ON_A_NODE, _IN_ALL)
-        if (found := pattern.search(_text(command)))
+        if (found := pattern.search(text_of(command)))
         and (found[1] != "--num_processes" or "accelerate " in found.string)
     ]
     for command, found, held in launches:
         wanted, lines = int(found[2]), (command[0].line, *asked_in)
-        has = f"the job has {held}{' on a node' * (held < on_a_node * nodes)}"
+        has = f"the job has {held}" + (" on a node" if held < on_a_node * nodes else "")
+        step = f"Ask for {plural(wanted, 'GPU')}, or set {found[1]} to {held}."
         if wanted > held:
             message = f"{found[1]} {wanted} needs {plural(wanted, 'GPU')}, but {has}."
-            yield Fault(
-                "launch-needs-more-gpus",
-                None,
-                message,
-                f"Ask for {plural(wanted, 'GPU')}, or set {found[1]} to {held}.",
-                lines,
-                "likely",
-            )
+            yield Fault("launch-needs-more-gpus", None, message, step, lines, "likely")
         elif (
             0 < wanted < held
             and found.re is _ON_A_NODE
@@ -53,19 +47,12 @@ def launch_faults(script: Script, evaluation: Evaluation) -> Iterator[Fault]:
             and not _repeats(script, evaluation)
         ):
             message = f"{found[1]} {wanted} uses {plural(wanted, 'GPU')}, but {has}."
-            yield Fault(
-                "launch-leaves-gpus-idle",
-                None,
-                message,
-                f"Ask for {plural(wanted, 'GPU')}, or set {found[1]} to {held}.",
-                lines,
-                "possible",
-            )
+            yield Fault("launch-leaves-gpus-idle", None, message, step, lines, "possible")
     for found in islice(_DEVICES.finditer(script.tidy), 20):
         if max(map(int, re.findall("[0-9]{1,4}", found[1])), default=0) >= on_a_node:
             message = (
-                f"CUDA_VISIBLE_DEVICES={found[1]} names a GPU that is not the job's: "
-                f"it has {on_a_node}, which Slurm usually numbers from 0."
+                f"CUDA_VISIBLE_DEVICES={found[1]} names a GPU that your job does not have. "
+                f"It has {plural(on_a_node, 'GPU')} on a node, and Slurm usually numbers a job's GPUs from 0."
             )
             line = script.tidy.count("\n", 0, found.start()) + 1
             yield Fault(
@@ -76,10 +63,6 @@ def launch_faults(script: Script, evaluation: Evaluation) -> Iterator[Fault]:
                 (line,),
                 "likely",
             )
-
-
-def _text(command: Command) -> str:
-    return " ".join(word.text for word in command)
 
 
 def _repeats(script: Script, evaluation: Evaluation) -> bool:

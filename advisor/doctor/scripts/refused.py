@@ -119,7 +119,7 @@ def _advice(call: Call, evaluation: Evaluation, vary: Variations) -> Iterator[Fa
         )
     for name, value, needed in (("account", rule.account, rule.needs_account), ("qos", rule.qos, False)):
         if (value or needed) and not call.has(name):
-            message = f"This site wants --{name} for GPUs in partition {partition.name}."
+            message = f"This cluster requires --{name} for GPUs in partition {partition.name}."
             yield Fault(
                 "site-rule",
                 None,

@@ -62,7 +62,7 @@ def _excess_gpus(step: Request, job: Request, nodes: int, has_shares: bool) -> I
     if asked > held and (held or not has_shares):
         yield plural(asked, "GPU"), plural(held, "GPU") if held else "none", GPU_OPTIONS
     elif 0 < job.gpus_per_node < step.gpus_per_node:
-        yield f"{plural(step.gpus_per_node, 'GPU')} a node", f"{job.gpus_per_node} a node", GPU_OPTIONS
+        yield f"{plural(step.gpus_per_node, 'GPU')} per node", f"{job.gpus_per_node} per node", GPU_OPTIONS
     elif job.gpu_types and "" not in job.gpu_types and (other := set(step.gpu_types) - {"", *job.gpu_types}):
         wanted, own = f"{GPU}:{min(other)}", f"{GPU}:{job.gpu_types[0]}"
         yield amount_in_words(wanted, asked), amount_in_words(own, held), GPU_OPTIONS

@@ -100,5 +100,9 @@ def _past_heredoc(text: str, position: int, delimiter: str) -> tuple[int, int]:
     return position, lines
 
 
+def text_of(command: Command) -> str:
+    return " ".join(word.text for word in command)
+
+
 def program_of(command: Command) -> str:
     return command[0].text.rpartition("/")[2]

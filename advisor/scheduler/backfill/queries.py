@@ -179,7 +179,7 @@ def _all_slots(timeline: Timeline, pool: Pool, gpus: int, priority: JobPriority)
 
 @memoize
 def _known_spans(timeline: Timeline, limit: Limit, position: int) -> dict[int, list[Span]]:
-    """A place to keep `spans_at_limit` by amount. Its state may not be an argument of a memoized call."""
+    """A cache of `spans_at_limit` by amount. That call takes the state, so it cannot be memoized itself."""
     return {}
 
 

@@ -121,7 +121,7 @@ class Run:
     def __post_init__(self) -> None:
         app = self.app
         if self.size and not app.size:
-            raise AppError(f"No figure is recorded for how {app.name}'s memory grows; leave the size out.")
+            raise AppError(f"The portal does not know how {app.name}'s memory grows. Leave the size out.")
         if self.size and app.size and self.size > (most := app.size.steps[-1][0]):
             raise AppError(
                 f"{app.name}'s figures end at {most:,} {app.size.unit}. "

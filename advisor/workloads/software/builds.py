@@ -73,7 +73,7 @@ class Misfit:
     code: str
     message: str
     way_out: str = ""
-    """The spec, precision or quantization that the message offers, if it offers one."""
+    """The spec, precision or quantization that the message offers. The tests check that it works."""
 
 
 def vendor_of(card: CardFacts) -> str:

@@ -116,7 +116,11 @@ def _wrong_vendor(software: Software, build: Build, card: CardFacts, other: Buil
     # Each library in the shipped tables has a ROCm port; a site's own software may not.
     if vendor_of(card) == AMD and any(canonical_name(b.name) == software.name for b in shipped_builds()):
         spec = write_spec(software.name, software.version, "rocm")
-        return Misfit("vendor", f"{problem}; this one needs a ROCm build, given as {spec}.", spec)
+        return Misfit(
+            "vendor",
+            f"{problem}. For this card, install its ROCm build and name your software as {spec}.",
+            spec,
+        )
     return Misfit("vendor", f"{problem}; choose one of those.")
 
 
@@ -126,7 +130,7 @@ _FIRST_BRANCH = 100
 
 @lru_cache(maxsize=1024)
 def driver_misfit(software: Software, driver: str, card: CardFacts | None = None) -> Misfit | None:
-    """An unknown driver is no misfit. If the node's card is given, the way out runs on that too."""
+    """An unknown driver is assumed to work. If `card` is given, the build that is offered runs on it."""
     build, installed = software.build, version_key(driver)
     if build is None or installed < (_FIRST_BRANCH,) or _runs(build, installed):
         return None
@@ -188,6 +192,8 @@ def todays_pytorch(read: Callable[[str], Software], places: Collection[tuple[Car
     if not works(usual.build) and (other := nearest_build(usual, works)):
         usual = read(build_spec(other))
     assert usual.build
-    said = f"Fine-tuning is taken to use {usual.label}. If you use another version, name it under Software."
+    said = (
+        f"This assumes that you train with {usual.label}. If you use another version, name it under Software."
+    )
     # Whoever gets an AMD card installs the ROCm build, so those cards stay.
     return replace(usual, build=replace(usual.build, vendor=""), assumptions=(said,))

@@ -31,16 +31,19 @@ def _unused_settings(workload: Workload) -> Iterator[str]:
 def _images(workload: Workload) -> Iterator[str]:
     size = workload.image_size
     yield (
-        f"Each image is {size:,} x {size:,} pixels, and a batch holds {workload.batch_size:,}. "
-        "Images twice as wide and high need four times the activations."
+        f"Each image is {size:,} x {size:,} pixels, and your batch size is {workload.batch_size:,}. With "
+        "images twice as wide and high, the layers' results (activations) take four times the memory."
     )
     if workload.value_bytes == 2:
         yield (
-            "The model runs in 16 bits. Plain PyTorch, without autocast, uses fp32, which needs about twice "
-            "as much: if that is what you run, choose fp32."
+            "The model runs in 16-bit numbers. If you use plain PyTorch without autocast, choose the "
+            "precision fp32, which needs about twice the memory."
         )
     if workload.trains:
-        yield "It is trained as a classifier. Detection, segmentation and self-supervised training need more."
+        yield (
+            "You train the model as a classifier. For detection, segmentation or self-supervised training, "
+            "you need more memory."
+        )
 
 
 def _text(workload: Workload) -> Iterator[str]:
@@ -54,51 +57,55 @@ def _text(workload: Workload) -> Iterator[str]:
         yield f"Each sequence has {workload.sequence_length:,} tokens."
     if model.encoder and workload.trains:
         yield (
-            "It is tuned for classification or embeddings. Training it to fill in masked tokens needs about "
-            f"{training_logit_bytes(workload, TYPICAL) / GIB:.1f} GB more."
+            "You tune the model for classification or embeddings. If you train it to fill in masked tokens, "
+            f"you need about {training_logit_bytes(workload, TYPICAL) / GIB:.1f} GB more."
         )
 
 
 def _transformer(workload: Workload, gpus: int) -> Iterator[str]:
     model = workload.model
     if model.tower_parameters:
-        yield "Its vision or audio encoder's weights are counted, but not its work on large inputs."
+        yield "The weights of its vision or audio encoder are counted. Large inputs to it need more memory."
     if model.experts:
         yield f"All {model.experts} experts are in memory, though a token uses only {model.active_experts}."
     if workload.stored_bytes:
         yield f"Its weights stay as stored: {workload.stored_bytes / GIB:.1f} GB, {workload.weight_format}."
     elif workload.weight_format:
-        yield f"The layers' weights are {workload.weight_format}; the embeddings are not quantized."
+        yield f"The layers' weights are quantized to {workload.weight_format}, but the embeddings are not."
     elif model.stored_quantization:
-        yield "Training starts from the unquantized weights."
+        yield "You train from the model's full-size (unquantized) weights, not from this quantized copy."
     yield from _training(workload, gpus) if workload.trains else _inference(workload, gpus)
-    yield "Attention is fused (FlashAttention or SDPA). Eager attention needs far more on long inputs."
+    yield (
+        "You use memory-saving attention (FlashAttention, or PyTorch's SDPA). "
+        'If you choose "eager" attention, long inputs need far more memory.'
+    )
 
 
 def missing_part(workload: Workload) -> str:
     counted = "weights, gradients and optimizer state" if workload.task == "full" else "weights"
     return (
-        f"Only the {counted} are counted, so this is the least that it can need. Activations come on top, "
-        "and grow with the batch and the input's size: measure a short run."
+        f"Only the {counted} are counted, so this is the least that your job can need. Activations (the "
+        "layers' results) come on top and grow with your batch and input size, so measure a short run."
     )
 
 
 def _training(workload: Workload, gpus: int) -> Iterator[str]:
     if workload.task != "full":
-        yield f"Adapters of rank {workload.lora_rank} are trained on every linear layer."
+        yield f"You train LoRA adapters of rank {workload.lora_rank} on every linear layer."
         if workload.lora_rank < HEAVY.least_lora_rank:
-            yield f"The high figure leaves room for a rank of {HEAVY.least_lora_rank}."
+            yield f"The high end of the estimate leaves room for a rank of {HEAVY.least_lora_rank}."
         if workload.mixed and not workload.weight_format:
-            yield "The frozen weights are loaded in 16 bits."
+            yield "You load the model's own weights, which are not trained, as 16-bit numbers."
     elif workload.mixed:
-        yield "Master weights, gradients and optimizer state are kept in 32 bits."
+        yield "You keep the gradients, the optimizer's state and a copy of the weights in 32 bits."
     elif workload.value_bytes == 2 and workload.model.is_language_model:
         yield (
-            f"Training is in pure {workload.precision}. With 32-bit master weights, as in DeepSpeed or "
-            f"autocast, choose {workload.precision}-mixed: it needs about twice as much."
+            f"You train in pure {workload.precision}. If your program keeps a 32-bit copy of the weights, as "
+            f"DeepSpeed and autocast do, choose {workload.precision}-mixed, "
+            "which needs about twice the memory."
         )
     if gpus > 1:
-        yield f"FSDP shards the model over {gpus} GPUs, each with a batch of {workload.batch_size}."
+        yield f"You split the model over {gpus} GPUs with FSDP, each with a batch of {workload.batch_size}."
         yield "The figure for system RAM assumes that only one process loads the whole model."
 
 
@@ -109,13 +116,13 @@ def _inference(workload: Workload, gpus: int) -> Iterator[str]:
     if model.encoder:
         return
     yield (
-        f"The KV cache holds {workload.batch_size:,} x {workload.sequence_length:,} tokens, "
-        "counting prompts and replies."
+        f"The KV cache (the model's memory of the text so far) holds {workload.batch_size:,} x "
+        f"{workload.sequence_length:,} tokens, counting prompts and replies."
     )
     if model.latent_cache or (model.sliding_layers and workload.sequence_length > model.sliding_window):
-        saving = "latent attention" if model.latent_cache else "the sliding window"
-        yield f"The high figure allows for software whose cache gains nothing from {saving}."
+        saving = "latent attention" if model.latent_cache else "a sliding window"
+        yield f"The high end allows for software that does not use {saving} to shrink that cache."
     yield (
-        "Servers such as vLLM reserve most of the card whatever they need. "
-        "The estimate is the memory that they must have."
+        "A server such as vLLM reserves most of any card, so nvidia-smi will show more than this estimate. "
+        "The estimate is the memory that it must have."
     )

@@ -164,7 +164,7 @@ def _quantized(model: Model, marks: str) -> Model:
     )
 
 
-def as_gguf(model: Model, level: str | int = USUAL_GGUF_BITS) -> Model:
+def as_gguf(model: Model, level: str | int) -> Model:
     """Take the model's usual build for Ollama and llama.cpp. One published in 4 bits stays as it is."""
     if model.stored_quantization == GGUF:
         return model
@@ -182,7 +182,7 @@ def as_gguf(model: Model, level: str | int = USUAL_GGUF_BITS) -> Model:
 
 
 def _look_up(name: str) -> Model | None:
-    """The very release if it is known, and otherwise another of the same shape."""
+    """Find the exact release if it is listed, and otherwise another of the same shape."""
     versioned = _SAME_SHAPE.sub(lambda word: word[0] if "." in word[0] else "", name)
     known = _by_key()
     return known.get(_key(name)) or known.get(_key(versioned)) or known.get(_family_key(name))

@@ -54,12 +54,12 @@ def typical_model(parameters: float) -> Model:
 
 
 def lightest(model: Model) -> Model:
-    """The least demanding shape that the model may have."""
+    """The shape with the least need for memory that a model of this size may have."""
     return _with_vocab(model, SMALL_VOCAB) if model.shape_guessed else model
 
 
 def heaviest(model: Model) -> Model:
-    """The most demanding: a large vocabulary, and no grouped-query attention."""
+    """The shape that needs the most memory: a large vocabulary, and no grouped-query attention."""
     return replace(_with_vocab(model, LARGE_VOCAB), kv_heads=model.heads) if model.shape_guessed else model
 
 

@@ -107,7 +107,9 @@ def test_an_option_that_a_plugin_may_add_is_a_doubt():
 
 def test_an_unknown_card_is_a_question_that_the_memory_answers():
     row = "-p gpu; --gres=gpu:mystery9:1"
-    assert diagnose(TYPED, script(row)).remedy.message.startswith("Which card is mystery9?")
+    assert diagnose(TYPED, script(row)).remedy.message.startswith(
+        "The portal does not know which card mystery9"
+    )
     assert correction(TYPED, row, vram_gb=40) == "-p gpu; --gres=gpu:l40s:1"
 
 

@@ -139,4 +139,4 @@ def test_a_job_over_a_limit_by_itself_will_never_start():
     job = waiting(1, gpus=6, reason="QOSMaxGRESPerUser")
     answer = explained(job, node("a1", gpus(A100_40, 8)), qos=[Qos("normal", max_per_user={"gres/gpu": 5})])
     assert "will never start" in answer.message
-    assert "at most 5 GPUs a user; you ask for 6 GPUs" in answer.detail
+    assert "at most 5 GPUs per user; you ask for 6 GPUs" in answer.detail

@@ -65,7 +65,7 @@ def _clip(vision: Config, text: Config) -> Model:
     return replace(
         tower,
         parameters=tower.parameters + hidden * (layers * layer + text.number("vocab_size", 49408)),
-        assumptions=("The text encoder's weights are counted, but not its work on captions.",),
+        assumptions=("The text encoder's weights are counted. Encoding captions needs more memory.",),
     )
 
 

@@ -46,9 +46,9 @@ def test_free_memory_settles_a_cudnn_that_will_not_start(free, cause):
 @pytest.mark.parametrize(
     ("release", "target", "message", "next_step"),
     [
-        ("11.4", "compute_90", "CUDA 11.4 is older than the card", "CUDA 11.8 or later."),
-        ("8.0", "sm_70", "CUDA 8.0 is older than the card", "CUDA 9.0 or later (up to 12.9)."),
-        ("13.0", "compute_70", "CUDA 13.0 no longer compiles", "CUDA 12.9 or earlier, or take 7.0 out"),
+        ("11.4", "compute_90", "CUDA 11.4 is too old to compile", "CUDA 11.8 or later."),
+        ("8.0", "sm_70", "CUDA 8.0 is too old to compile", "CUDA 9.0 or later (up to 12.9)."),
+        ("13.0", "compute_70", "CUDA 13.0 no longer compiles", "CUDA 12.9 or earlier, or remove 7.0"),
         ("", "compute_86", "The CUDA compiler does not know", "CUDA 11.1 or later."),
     ],
 )

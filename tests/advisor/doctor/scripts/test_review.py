@@ -43,7 +43,11 @@ def test_it_says_when_it_would_start_and_what_it_costs(check):
         ("--gres=gpu:l40s:4", "for i in 1 2; do torchrun --nproc_per_node=2 a.py & done; wait", ""),
         ("--gres=gpu:l40s:1", "torchrun --nproc_per_node=$N a.py  # --nproc_per_node=8", ""),
         ("--gres=gpu:l40s:1", "python prepare.py --num_processes 8", ""),
-        ("--gres=gpu:l40s:1", "CUDA_VISIBLE_DEVICES=3 python a.py", "names a GPU that is not the job's"),
+        (
+            "--gres=gpu:l40s:1",
+            "CUDA_VISIBLE_DEVICES=3 python a.py",
+            "a GPU that your job does not have",
+        ),
         ("--gres=gpu:l40s:2", 'export CUDA_VISIBLE_DEVICES="0,1"\n# CUDA_VISIBLE_DEVICES=3', ""),
     ],
 )

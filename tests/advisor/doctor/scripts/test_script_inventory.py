@@ -42,7 +42,7 @@ def first(options, cluster=CLUSTER, vram_gb=None):
         ),
         (
             "-p gpu -G tesa100:1 -t 2-0",
-            "Partition gpu allows at most 1 day a job; you ask for 2 days. "
+            "Partition gpu allows at most 1 day per job; you ask for 2 days. "
             "Slurm may accept the job, but it will never start.",
             "Use --partition=long, where this request fits, or ask for 1 day or less.",
         ),
@@ -57,8 +57,8 @@ def test_what_the_cluster_cannot_give(options, message, next_step):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("-p gpu -G6", "QOS share of partition gpu allows at most 5 GPUs a user; you ask for 6 GPUs."),
-        ("-p gpu -G tesa100:4", "QOS share of partition gpu allows at most 3 tesa100 GPUs a user"),
+        ("-p gpu -G6", "QOS share of partition gpu allows at most 5 GPUs per user; you ask for 6 GPUs."),
+        ("-p gpu -G tesa100:4", "QOS share of partition gpu allows at most 3 tesa100 GPUs per user"),
         ("-p long -G1 -c9", "Partition long allows at most 8 CPUs for 1 GPU; you ask for 9 CPUs."),
         ("-p lab -G1 -A biology", "Partition lab does not admit the account biology."),
     ],

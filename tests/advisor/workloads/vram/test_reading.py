@@ -101,7 +101,7 @@ def test_a_model_of_another_kind_gets_its_weights_alone_and_says_so(typed):
     found = estimate(Workload(read_model(typed), "full", batch_size=256))
     assert found.is_floor
     assert found.breakdown["activations"] == 0
-    assert "Activations come on top" in found.assumptions[-1]
+    assert "come on top" in found.assumptions[-1]
 
 
 @pytest.mark.parametrize(
