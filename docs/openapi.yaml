@@ -40,7 +40,8 @@ paths:
           - 'null'
           title: Application
           maxLength: 300
-        description: Such as GROMACS or Whisper small. It fills the blanks.
+        description: An application, such as GROMACS or Whisper small. It fills the
+          fields left blank.
       - in: query
         name: architecture
         schema:
@@ -55,7 +56,7 @@ paths:
           x-spec-enum-id: 7f82d4a63183c535
           title: CPU architecture
         description: |-
-          Default: the one that most nodes have.
+          The CPUs that your software is built for. Default: those of most nodes.
 
           * `x86_64` - x86_64
           * `aarch64` - aarch64
@@ -68,7 +69,7 @@ paths:
           - 'null'
           maximum: 1000
           minimum: 1
-        description: The number of tasks of a job array.
+        description: How many runs to submit as one job array.
       - in: query
         name: ask_hub
         schema:
@@ -86,7 +87,7 @@ paths:
           - 'null'
           maximum: 65536
           minimum: 1
-        description: 'Default: 1.'
+        description: 'How many sequences or images go in at once. Default: 1.'
       - in: query
         name: card
         schema:
@@ -94,7 +95,7 @@ paths:
           - string
           - 'null'
           maxLength: 100
-        description: A card's slug, to have that one alone.
+        description: Give a card's slug, such as a100-80gb, to get only that card.
       - in: query
         name: cluster
         schema:
@@ -124,7 +125,7 @@ paths:
           - 'null'
           maximum: 16384
           minimum: 1
-        description: 'On each node. Default: 4 for each GPU.'
+        description: 'The CPUs on each node. Default: 4 per GPU.'
       - in: query
         name: environment
         schema:
@@ -141,7 +142,7 @@ paths:
           type:
           - boolean
           - 'null'
-        description: Lead with the card that would finish first, not the smallest.
+        description: Recommend the card that would finish first, not the smallest.
       - in: query
         name: gpus
         schema:
@@ -150,7 +151,7 @@ paths:
           - 'null'
           maximum: 1024
           minimum: 1
-        description: 'On each node. Default: 1.'
+        description: 'The GPUs on each node. Default: 1.'
       - in: query
         name: gradient_checkpointing
         schema:
@@ -187,7 +188,7 @@ paths:
           x-spec-enum-id: 390ab21ea0c6fae9
           title: Launch
         description: |-
-          One process, torchrun, or one task for each GPU as MPI programs want.
+          How your command starts: as one process (`single`), with `torchrun`, or once for each GPU (`tasks`), as MPI programs need.
 
           * `single` - single
           * `torchrun` - torchrun
@@ -212,7 +213,7 @@ paths:
           - 24
           - 24G
           title: System RAM
-        description: System RAM on each node, in GiB.
+        description: The system RAM on each node, in GiB.
       - in: query
         name: min_compute_capability
         schema:
@@ -240,7 +241,7 @@ paths:
           x-spec-enum-id: aa6644dcdd76117c
           title: Run it as
         description: |-
-          What the page shows, and each option's `snippet` holds.
+          How you will submit the job. For Jupyter or a workflow tool, use each option's `snippet`.
 
           * `interactive` - interactive
           * `batch` - batch
@@ -260,8 +261,8 @@ paths:
           - Llama-3.1-8B
           - 13B
           title: What will you run?
-        description: A model's name, parameter count or config.json. For advice, an
-          application too.
+        description: A model's name, parameter count or config.json. The advisor also
+          takes an application.
       - in: query
         name: nodes
         schema:
@@ -270,7 +271,7 @@ paths:
           - 'null'
           maximum: 10000
           minimum: 1
-        description: 'Default: 1.'
+        description: 'The number of nodes. Default: 1.'
       - in: query
         name: optimizer
         schema:
@@ -299,7 +300,7 @@ paths:
           - 'null'
           title: Other Slurm options
           maxLength: 1000
-        description: Those that have no field of their own, such as `--ntasks-per-node=4
+        description: Slurm options that have no field here, such as `--ntasks-per-node=4
           --constraint=intel`.
       - in: query
         name: partitions
@@ -310,8 +311,8 @@ paths:
           items:
             type: string
             maxLength: 200
-        description: 'Those you may use. Default: the public ones and, signed in,
-          your own.'
+        description: 'The partitions that you may use. Default: the public ones and,
+          if you sign in, your own.'
       - in: query
         name: precision
         schema:
@@ -382,7 +383,8 @@ paths:
           - 'null'
           maximum: 16777216
           minimum: 1
-        description: 'Default: 2048, or the model''s limit if that is less.'
+        description: 'The tokens in a prompt and its reply. Default: 2048, or the
+          model''s limit if lower.'
       - in: query
         name: size
         schema:
@@ -392,7 +394,8 @@ paths:
           maximum: 1000000000000
           minimum: 1
           format: int64
-        description: What the application's memory grows with, such as tokens.
+        description: The size of your input, in the application's `size_unit`, such
+          as tokens.
       - in: query
         name: software
         schema:
@@ -402,7 +405,8 @@ paths:
           items:
             type: string
             maxLength: 200
-        description: Such as pytorch==2.14+cu126 or cuda==7.5.
+        description: What the card must be able to run, such as pytorch==2.14+cu126
+          or cuda==7.5.
       - in: query
         name: task
         schema:
@@ -417,7 +421,7 @@ paths:
           - 'null'
           x-spec-enum-id: 684c876631bc5db6
         description: |-
-          Default: inference.
+          What you do with the model. Default: inference.
 
           * `inference` - inference
           * `lora` - lora
@@ -433,8 +437,8 @@ paths:
           examples:
           - 2h
           - 1-12:00:00
-        description: '2h, 90m or any Slurm form; a bare number is minutes. Default:
-          2h.'
+        description: 'The time limit, such as 2h, 90m or 1-12:00:00. A number alone
+          is minutes. Default: 2h.'
       - in: query
         name: vendor
         schema:
@@ -460,14 +464,15 @@ paths:
           - 24
           - 24G
           title: GPU memory
-        description: On each card, in GiB. It overrides an estimate.
+        description: The GPU memory that you need on each card, in GiB. It replaces
+          an estimate.
       - in: query
         name: x11
         schema:
           type:
           - boolean
           - 'null'
-        description: Adds --x11 to `srun`.
+        description: Adds --x11 to `srun`, so that your program can open windows.
       tags:
       - advice
       security:
@@ -979,7 +984,7 @@ paths:
   /api/v1/jobs/:
     get:
       operationId: jobs_list
-      description: Your running, waiting and ended jobs, each with a line of verdict.
+      description: Your running, waiting and ended jobs, each with a one-line summary.
       parameters:
       - in: query
         name: cluster
@@ -1000,7 +1005,7 @@ paths:
           default: ''
           maxLength: 100
           minLength: 1
-        description: 'For admins. Default: yourself.'
+        description: Whose jobs to list. Only admins can name another user.
       tags:
       - jobs
       security:
@@ -1498,7 +1503,7 @@ paths:
           default: ''
           maxLength: 100
           minLength: 1
-        description: 'For admins. Default: yourself.'
+        description: Whose jobs to list. Only admins can name another user.
       tags:
       - usage
       security:
@@ -1787,8 +1792,8 @@ components:
       - cards
     Application:
       title: Application
-      description: '`sources` has an address for each figure; `all` is for those not
-        named.'
+      description: '`sources` says where each figure comes from. Its key `all` covers
+        the figures that have no key.'
       type: object
       properties:
         slug:
@@ -1810,7 +1815,8 @@ components:
       - sources
     Asker:
       title: Asker
-      description: The signed-in user in Slurm. The default account comes first.
+      description: The signed-in user, as Slurm knows them. Their default account
+        comes first.
       type: object
       properties:
         name:
@@ -2237,8 +2243,8 @@ components:
         `cause` is null if nothing shows a failure of a known kind. Findings come likeliest first.
 
         `alternative` says how the job could stay on its card with less, where the remedy moves it.
-        `remaining` is what would still stop the corrected script. `outlook` is when a sound one would start,
-        and its cost.
+        `remaining` is what would still stop the corrected script. `outlook` says when a script without
+        faults would start, and what it would cost.
       type: object
       properties:
         cluster:
@@ -2316,7 +2322,7 @@ components:
       - outlook
     DiagnosisInput:
       type: object
-      description: Either may be empty. Neither is stored, logged or run.
+      description: Send a log, a script or both. Neither is stored, logged or run.
       properties:
         log:
           type:
@@ -2330,8 +2336,8 @@ components:
           description: A batch script or an srun line.
         job:
           title: Job id
-          description: Of an ended job of yours, to have Slurm's record of it count
-            too.
+          description: The id of one of your ended jobs. The doctor then reads Slurm's
+            record of it too.
           oneOf:
           - type: string
             maxLength: 200
@@ -2347,7 +2353,8 @@ components:
           - 24
           - 24G
           title: GPU memory
-          description: To check the script's cards against.
+          description: The GiB that you need on each card. The doctor checks that
+            your script gets them.
     Error:
       title: Error
       type: object
@@ -2418,8 +2425,8 @@ components:
           - Llama-3.1-8B
           - 13B
           title: What will you run?
-          description: A model's name, parameter count or config.json. For advice,
-            an application too.
+          description: A model's name, parameter count or config.json. The advisor
+            also takes an application.
         ask_hub:
           type:
           - boolean
@@ -2439,7 +2446,7 @@ components:
           - 'null'
           x-spec-enum-id: 684c876631bc5db6
           description: |-
-            Default: inference.
+            What you do with the model. Default: inference.
 
             * `inference` - inference
             * `lora` - lora
@@ -2459,7 +2466,8 @@ components:
           - fp8
           - fp4
           - fp64
-          description: With a model, the default is bf16.
+          description: 'The number format that you compute in. Default for a model:
+            bf16.'
         quantization:
           enum:
           - int4
@@ -2482,14 +2490,15 @@ components:
           - 'null'
           maximum: 65536
           minimum: 1
-          description: 'Default: 1.'
+          description: 'How many sequences or images go in at once. Default: 1.'
         sequence_length:
           type:
           - integer
           - 'null'
           maximum: 16777216
           minimum: 1
-          description: 'Default: 2048, or the model''s limit if that is less.'
+          description: 'The tokens in a prompt and its reply. Default: 2048, or the
+            model''s limit if lower.'
         image_size:
           type:
           - integer
@@ -2924,8 +2933,8 @@ components:
       - name
     Jobs:
       title: Jobs
-      description: The first page starts with those in the queue. `more_queued` of
-        those are left out.
+      description: The first page starts with the jobs in the queue. `more_queued`
+        counts those that did not fit on it.
       type: object
       properties:
         cluster:
@@ -3114,7 +3123,8 @@ components:
       - index
     MeasuredJob:
       title: MeasuredJob
-      description: '`vram_mib` is of one card, and `peak_mib` the highest on any one.'
+      description: '`vram_mib` is the memory of one card, and `peak_mib` is the most
+        that the job used on any one.'
       type: object
       properties:
         id:
@@ -3242,7 +3252,8 @@ components:
       required: []
     Nearest:
       title: Nearest
-      description: Ask again with `changes` to keep the same work.
+      description: When no card fits, this is the closest request that does. To get
+        it, ask again with `changes`.
       type: object
       properties:
         message:
@@ -4184,8 +4195,8 @@ components:
       - message
     QuestionInput:
       type: object
-      description: A need, or the work to size it by, and what goes into its batch
-        script. All is optional.
+      description: What your job needs or what it will run, and what goes into its
+        script. Every field is optional.
       properties:
         vram_gb:
           type:
@@ -4196,21 +4207,22 @@ components:
           - 24
           - 24G
           title: GPU memory
-          description: On each card, in GiB. It overrides an estimate.
+          description: The GPU memory that you need on each card, in GiB. It replaces
+            an estimate.
         gpus:
           type:
           - integer
           - 'null'
           maximum: 1024
           minimum: 1
-          description: 'On each node. Default: 1.'
+          description: 'The GPUs on each node. Default: 1.'
         cpus:
           type:
           - integer
           - 'null'
           maximum: 16384
           minimum: 1
-          description: 'On each node. Default: 4 for each GPU.'
+          description: 'The CPUs on each node. Default: 4 per GPU.'
         mem_gb:
           type:
           - number
@@ -4220,14 +4232,14 @@ components:
           - 24
           - 24G
           title: System RAM
-          description: System RAM on each node, in GiB.
+          description: The system RAM on each node, in GiB.
         nodes:
           type:
           - integer
           - 'null'
           maximum: 10000
           minimum: 1
-          description: 'Default: 1.'
+          description: 'The number of nodes. Default: 1.'
         time:
           type:
           - string
@@ -4236,8 +4248,8 @@ components:
           examples:
           - 2h
           - 1-12:00:00
-          description: '2h, 90m or any Slurm form; a bare number is minutes. Default:
-            2h.'
+          description: 'The time limit, such as 2h, 90m or 1-12:00:00. A number alone
+            is minutes. Default: 2h.'
         min_compute_capability:
           type:
           - string
@@ -4250,7 +4262,7 @@ components:
           type:
           - string
           - 'null'
-          description: A card's slug, to have that one alone.
+          description: Give a card's slug, such as a100-80gb, to get only that card.
           maxLength: 100
         vendor:
           enum:
@@ -4276,7 +4288,7 @@ components:
           x-spec-enum-id: 7f82d4a63183c535
           title: CPU architecture
           description: |-
-            Default: the one that most nodes have.
+            The CPUs that your software is built for. Default: those of most nodes.
 
             * `x86_64` - x86_64
             * `aarch64` - aarch64
@@ -4302,7 +4314,8 @@ components:
           items:
             type: string
             maxLength: 200
-          description: Such as pytorch==2.14+cu126 or cuda==7.5.
+          description: What the card must be able to run, such as pytorch==2.14+cu126
+            or cuda==7.5.
         partitions:
           type:
           - array
@@ -4310,8 +4323,8 @@ components:
           items:
             type: string
             maxLength: 200
-          description: 'Those you may use. Default: the public ones and, signed in,
-            your own.'
+          description: 'The partitions that you may use. Default: the public ones
+            and, if you sign in, your own.'
         account:
           oneOf:
           - type:
@@ -4335,14 +4348,14 @@ components:
           - string
           - 'null'
           title: Other Slurm options
-          description: Those that have no field of their own, such as `--ntasks-per-node=4
+          description: Slurm options that have no field here, such as `--ntasks-per-node=4
             --constraint=intel`.
           maxLength: 1000
         x11:
           type:
           - boolean
           - 'null'
-          description: Adds --x11 to `srun`.
+          description: Adds --x11 to `srun`, so that your program can open windows.
         model:
           type:
           - string
@@ -4353,8 +4366,8 @@ components:
           - Llama-3.1-8B
           - 13B
           title: What will you run?
-          description: A model's name, parameter count or config.json. For advice,
-            an application too.
+          description: A model's name, parameter count or config.json. The advisor
+            also takes an application.
         ask_hub:
           type:
           - boolean
@@ -4374,7 +4387,7 @@ components:
           - 'null'
           x-spec-enum-id: 684c876631bc5db6
           description: |-
-            Default: inference.
+            What you do with the model. Default: inference.
 
             * `inference` - inference
             * `lora` - lora
@@ -4402,14 +4415,15 @@ components:
           - 'null'
           maximum: 65536
           minimum: 1
-          description: 'Default: 1.'
+          description: 'How many sequences or images go in at once. Default: 1.'
         sequence_length:
           type:
           - integer
           - 'null'
           maximum: 16777216
           minimum: 1
-          description: 'Default: 2048, or the model''s limit if that is less.'
+          description: 'The tokens in a prompt and its reply. Default: 2048, or the
+            model''s limit if lower.'
         image_size:
           type:
           - integer
@@ -4469,7 +4483,7 @@ components:
           x-spec-enum-id: 390ab21ea0c6fae9
           title: Launch
           description: |-
-            One process, torchrun, or one task for each GPU as MPI programs want.
+            How your command starts: as one process (`single`), with `torchrun`, or once for each GPU (`tasks`), as MPI programs need.
 
             * `single` - single
             * `torchrun` - torchrun
@@ -4494,7 +4508,7 @@ components:
           - 'null'
           maximum: 1000
           minimum: 1
-          description: The number of tasks of a job array.
+          description: How many runs to submit as one job array.
         prepare:
           type:
           - string
@@ -4520,7 +4534,8 @@ components:
           - string
           - 'null'
           title: Application
-          description: Such as GROMACS or Whisper small. It fills the blanks.
+          description: An application, such as GROMACS or Whisper small. It fills
+            the fields left blank.
           maxLength: 300
         size:
           type:
@@ -4529,12 +4544,13 @@ components:
           maximum: 1000000000000
           minimum: 1
           format: int64
-          description: What the application's memory grows with, such as tokens.
+          description: The size of your input, in the application's `size_unit`, such
+            as tokens.
         fastest:
           type:
           - boolean
           - 'null'
-          description: Lead with the card that would finish first, not the smallest.
+          description: Recommend the card that would finish first, not the smallest.
         mode:
           enum:
           - interactive
@@ -4550,7 +4566,7 @@ components:
           x-spec-enum-id: aa6644dcdd76117c
           title: Run it as
           description: |-
-            What the page shows, and each option's `snippet` holds.
+            How you will submit the job. For Jupyter or a workflow tool, use each option's `snippet`.
 
             * `interactive` - interactive
             * `batch` - batch
@@ -5324,7 +5340,7 @@ components:
     WaitEstimate:
       title: WaitEstimate
       description: |-
-        An estimate, never a promise.
+        The wait is an estimate, not a promise.
 
         `seconds` is the median wait. Nine jobs in ten like this one start within `at_most_seconds`, which is
         null while the site's record is too short; `seconds` then follows from the jobs' time limits.

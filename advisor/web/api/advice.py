@@ -18,7 +18,7 @@ from inventory.web.api.base import ClusterView, Reply, checked, freshness
 
 
 class NearestJson(msgspec.Struct):
-    """Ask again with `changes` to keep the same work."""
+    """When no card fits, this is the closest request that does. To get it, ask again with `changes`."""
 
     message: str
     changes: dict[str, Any]
@@ -56,7 +56,7 @@ class SavingJson(msgspec.Struct):
 
 
 class Application(msgspec.Struct):
-    """`sources` has an address for each figure; `all` is for those not named."""
+    """`sources` says where each figure comes from. Its key `all` covers the figures that have no key."""
 
     slug: str
     name: str

@@ -28,8 +28,8 @@ class DiagnosisJson(Reply, kw_only=True):
     """`cause` is null if nothing shows a failure of a known kind. Findings come likeliest first.
 
     `alternative` says how the job could stay on its card with less, where the remedy moves it.
-    `remaining` is what would still stop the corrected script. `outlook` is when a sound one would start,
-    and its cost.
+    `remaining` is what would still stop the corrected script. `outlook` says when a script without
+    faults would start, and what it would cost.
     """
 
     cause: str | None

@@ -96,7 +96,7 @@ class ListedJobJson(msgspec.Struct):
 
 
 class Jobs(Reply, kw_only=True):
-    """The first page starts with those in the queue. `more_queued` of those are left out."""
+    """The first page starts with the jobs in the queue. `more_queued` counts those that did not fit on it."""
 
     results: list[ListedJobJson]
     more_queued: int
@@ -105,7 +105,9 @@ class Jobs(Reply, kw_only=True):
 
 class JobsQuery(serializers.Serializer[Any]):
     page = serializers.IntegerField(min_value=1, max_value=LAST_PAGE, default=1)
-    user = serializers.CharField(default="", max_length=100, help_text="For admins. Default: yourself.")
+    user = serializers.CharField(
+        default="", max_length=100, help_text="Whose jobs to list. Only admins can name another user."
+    )
 
 
 def _moment(seconds: float | None) -> datetime | None:
@@ -189,7 +191,7 @@ class JobView(ClusterView):
 class JobsView(OwnersView):
     @extend_schema(operation_id="jobs_list", parameters=[JobsQuery], responses=Jobs)
     def get(self, request: Request) -> Response:
-        """Your running, waiting and ended jobs, each with a line of verdict."""
+        """Your running, waiting and ended jobs, each with a one-line summary."""
         query = checked(JobsQuery(data=request.query_params)).validated_data
         found = list_jobs(self.cluster, request.user, query["user"], query["page"])
         following = replace_query_param(request.build_absolute_uri(), "page", query["page"] + 1)

@@ -27,7 +27,7 @@ class ReasonJson(msgspec.Struct):
 
 
 class WaitEstimate(msgspec.Struct):
-    """An estimate, never a promise.
+    """The wait is an estimate, not a promise.
 
     `seconds` is the median wait. Nine jobs in ten like this one start within `at_most_seconds`, which is
     null while the site's record is too short; `seconds` then follows from the jobs' time limits.
@@ -207,7 +207,7 @@ class UsablePartition(msgspec.Struct):
 
 
 class Asker(msgspec.Struct):
-    """The signed-in user in Slurm. The default account comes first."""
+    """The signed-in user, as Slurm knows them. Their default account comes first."""
 
     name: str
     accounts: list[str]

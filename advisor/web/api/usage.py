@@ -22,7 +22,7 @@ from inventory.web.api.base import ClusterView, PageJson, PageQuery, Reply, chec
 
 
 class MeasuredJob(msgspec.Struct, kw_only=True):
-    """`vram_mib` is of one card, and `peak_mib` the highest on any one."""
+    """`vram_mib` is the memory of one card, and `peak_mib` is the most that the job used on any one."""
 
     id: str
     array_task: str | None
@@ -50,7 +50,9 @@ class RightSizing(Reply, kw_only=True):
 
 
 class UsageQuery(PageQuery):
-    user = serializers.CharField(default="", max_length=100, help_text="For admins. Default: yourself.")
+    user = serializers.CharField(
+        default="", max_length=100, help_text="Whose jobs to list. Only admins can name another user."
+    )
 
 
 class _Rows(Sequence[JobUsage]):

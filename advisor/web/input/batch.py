@@ -39,7 +39,8 @@ class BatchInput(fields.Input):
     launcher = fields.OneOfField(
         LAUNCHERS,
         label="Launch",
-        help_text="One process, torchrun, or one task for each GPU as MPI programs want.",
+        help_text="How your command starts: as one process (`single`), with `torchrun`, "
+        "or once for each GPU (`tasks`), as MPI programs need.",
     )
     environment = EnvironmentField(
         MAX_LENGTH,
@@ -50,7 +51,9 @@ class BatchInput(fields.Input):
     container = fields.LineField(
         500, label="Container", help_text="An Apptainer image to run the commands in."
     )
-    array = fields.CountField(MAX_ARRAY_TASKS, label="Array", help_text="The number of tasks of a job array.")
+    array = fields.CountField(
+        MAX_ARRAY_TASKS, label="Array", help_text="How many runs to submit as one job array."
+    )
     prepare = _command("Before", "A command to run first, in a job without a GPU.")
     analyse = _command("After", "A command to run afterwards, in a job without a GPU.")
 

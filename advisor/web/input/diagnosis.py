@@ -27,7 +27,7 @@ class TextOrFile(fields.TypedField):
 
 
 class DiagnosisInput(fields.Input):
-    """Either may be empty. Neither is stored, logged or run."""
+    """Send a log, a script or both. Neither is stored, logged or run."""
 
     log = TextOrFile(logs.MAX_LOG_BYTES, label="Log", help_text="The job's output, or what sbatch printed.")
     script = TextOrFile(scripts.MAX_SCRIPT_BYTES, label="Script", help_text="A batch script or an srun line.")
@@ -37,8 +37,11 @@ class DiagnosisInput(fields.Input):
         allow_blank=True,
         max_length=200,
         label="Job id",
-        help_text="Of an ended job of yours, to have Slurm's record of it count too.",
+        help_text="The id of one of your ended jobs. The doctor then reads Slurm's record of it too.",
     )
     vram_gb = fields.SizeField(
-        4096, allow_zero=True, label="GPU memory", help_text="To check the script's cards against."
+        4096,
+        allow_zero=True,
+        label="GPU memory",
+        help_text="The GiB that you need on each card. The doctor checks that your script gets them.",
     )

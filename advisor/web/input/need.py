@@ -22,40 +22,54 @@ class NeedInput(fields.Input):
     """Takes a ClusterNow as `cluster` in its context, and perhaps a SlurmUser as `user`."""
 
     vram_gb = fields.SizeField(
-        4096, allow_zero=True, label="GPU memory", help_text="On each card, in GiB. It overrides an estimate."
+        4096,
+        allow_zero=True,
+        label="GPU memory",
+        help_text="The GPU memory that you need on each card, in GiB. It replaces an estimate.",
     )
-    gpus = fields.CountField(1024, label="GPUs", help_text="On each node. Default: 1.")
-    cpus = fields.CountField(16_384, label="CPUs", help_text="On each node. Default: 4 for each GPU.")
-    mem_gb = fields.SizeField(131_072, label="System RAM", help_text="System RAM on each node, in GiB.")
-    nodes = fields.CountField(10_000, label="Nodes", help_text="Default: 1.")
+    gpus = fields.CountField(1024, label="GPUs", help_text="The GPUs on each node. Default: 1.")
+    cpus = fields.CountField(16_384, label="CPUs", help_text="The CPUs on each node. Default: 4 per GPU.")
+    mem_gb = fields.SizeField(131_072, label="System RAM", help_text="The system RAM on each node, in GiB.")
+    nodes = fields.CountField(10_000, label="Nodes", help_text="The number of nodes. Default: 1.")
     time = fields.TimeField(
-        label="Time", help_text="2h, 90m or any Slurm form; a bare number is minutes. Default: 2h."
+        label="Time",
+        help_text="The time limit, such as 2h, 90m or 1-12:00:00. A number alone is minutes. Default: 2h.",
     )
     min_compute_capability = fields.CapabilityField(label="Minimum compute capability")
-    card = fields.LineField(100, label="Card", help_text="A card's slug, to have that one alone.")
+    card = fields.LineField(
+        100, label="Card", help_text="Give a card's slug, such as a100-80gb, to get only that card."
+    )
     vendor = fields.OneOfField(("nvidia", "amd"), label="Vendor")
     architecture = fields.OneOfField(
         list(ARCHITECTURES),
         also={name.lower(): key for key, name in ARCHITECTURES.items()}
         | {"arm64": "aarch64", "amd64": "x86_64"},
         label="CPU architecture",
-        help_text="Default: the one that most nodes have.",
+        help_text="The CPUs that your software is built for. Default: those of most nodes.",
     )
     precision = fields.PrecisionField(label="Precision")
-    software = fields.WordsField(20, label="Software", help_text="Such as pytorch==2.14+cu126 or cuda==7.5.")
+    software = fields.WordsField(
+        20,
+        label="Software",
+        help_text="What the card must be able to run, such as pytorch==2.14+cu126 or cuda==7.5.",
+    )
     partitions = fields.WordsField(
         500,
         label="Partitions",
-        help_text="Those you may use. Default: the public ones and, signed in, your own.",
+        help_text="The partitions that you may use. Default: the public ones and, if you sign in, your own.",
     )
     account = fields.LineField(100, label="Account", validators=[validate_slurm_name])
     qos = fields.LineField(100, label="QOS", validators=[validate_slurm_name])
     options = fields.LineField(
         1000,
         label="Other Slurm options",
-        help_text="Those that have no field of their own, such as `--ntasks-per-node=4 --constraint=intel`.",
+        help_text="Slurm options that have no field here, such as `--ntasks-per-node=4 --constraint=intel`.",
     )
-    x11 = serializers.BooleanField(label="X11", help_text="Adds --x11 to `srun`.", **fields.OPTIONAL)
+    x11 = serializers.BooleanField(
+        label="X11",
+        help_text="Adds --x11 to `srun`, so that your program can open windows.",
+        **fields.OPTIONAL,
+    )
 
     def validate_vendor(self, vendor: str) -> str:
         return vendor.upper()

@@ -35,7 +35,7 @@ class Question:
 
 
 class QuestionInput(NeedInput, WorkloadInput, BatchInput):
-    """A need, or the work to size it by, and what goes into its batch script. All is optional."""
+    """What your job needs or what it will run, and what goes into its script. Every field is optional."""
 
     preset = fields.LineField(
         100, label="Preset", help_text="A preset's slug. It fills the fields left blank."
@@ -43,20 +43,22 @@ class QuestionInput(NeedInput, WorkloadInput, BatchInput):
     app = fields.LineField(
         300,
         label="Application",
-        help_text="Such as GROMACS or Whisper small. It fills the blanks.",
+        help_text="An application, such as GROMACS or Whisper small. It fills the fields left blank.",
     )
     size = fields.CountField(
-        10**12, label="Size", help_text="What the application's memory grows with, such as tokens."
+        10**12,
+        label="Size",
+        help_text="The size of your input, in the application's `size_unit`, such as tokens.",
     )
     fastest = serializers.BooleanField(
         label="Fastest",
-        help_text="Lead with the card that would finish first, not the smallest.",
+        help_text="Recommend the card that would finish first, not the smallest.",
         **fields.OPTIONAL,
     )
     mode = fields.OneOfField(
         ("interactive", *MODES),
         label="Run it as",
-        help_text="What the page shows, and each option's `snippet` holds.",
+        help_text="How you will submit the job. For Jupyter or a workflow tool, use each option's `snippet`.",
     )
 
     def __init__(self, data: Any = empty, **options: Any) -> None:

@@ -58,21 +58,29 @@ class WorkloadInput(fields.Input):
 
     model = ModelField(
         label="What will you run?",
-        help_text="A model's name, parameter count or config.json. For advice, an application too.",
+        help_text="A model's name, parameter count or config.json. The advisor also takes an application.",
     )
     ask_hub = serializers.BooleanField(
         label="Ask the model hub",
         help_text="Allows the portal to send a model's `org/name` that it does not know to the model hub.",
         **fields.OPTIONAL,
     )
-    task = fields.OneOfField(vram.TASKS, label="Task", help_text="Default: inference.")
-    precision = fields.PrecisionField(label="Precision", help_text="With a model, the default is bf16.")
+    task = fields.OneOfField(
+        vram.TASKS, label="Task", help_text="What you do with the model. Default: inference."
+    )
+    precision = fields.PrecisionField(
+        label="Precision", help_text="The number format that you compute in. Default for a model: bf16."
+    )
     quantization = fields.OneOfField((*vram.QUANTIZATIONS, "none"), label="Quantization")
-    batch_size = fields.CountField(vram.MAX_BATCH_SIZE, label="Batch size", help_text="Default: 1.")
+    batch_size = fields.CountField(
+        vram.MAX_BATCH_SIZE,
+        label="Batch size",
+        help_text="How many sequences or images go in at once. Default: 1.",
+    )
     sequence_length = fields.CountField(
         vram.MAX_SEQUENCE_LENGTH,
         label="Sequence length",
-        help_text="Default: 2048, or the model's limit if that is less.",
+        help_text="The tokens in a prompt and its reply. Default: 2048, or the model's limit if lower.",
     )
     image_size = fields.CountField(
         vram.MAX_IMAGE_SIZE,
