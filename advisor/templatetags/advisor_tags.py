@@ -34,13 +34,17 @@ register.filter(sentences.verdict_on)
 register.filter(sentences.why_it_fits)
 register.filter(sentences.why_it_waits)
 register.filter(sentences.bare_time)
+register.filter(sentences.memory_needed)
+register.filter(sentences.place_in_queue)
+register.filter(sentences.sooner_title)
+register.filter(sentences.sooner_offer)
 register.simple_tag(sentences.new_size)
 register.simple_tag(sentences.new_notes)
 
 
 @register.filter
 def with_code(text: str) -> str:
-    """Sets what stands between backticks as code."""
+    """Escape the text, and show what is between backticks as code."""
     return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 

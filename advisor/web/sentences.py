@@ -1,18 +1,31 @@
-"""What is said of an option. The page and the terminal both print these, so that they cannot differ."""
+"""The sentences that both the pages and the terminal print, kept here so that the two cannot differ."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from advisor.engine.advice import Advice, Option
 from advisor.engine.need import Need
 from advisor.engine.speed import rough_ratio
+from advisor.jobs.pending import Explanation
 from advisor.outputs.modes import notes_on
+from advisor.scheduler.start import starts_now_within
+from advisor.workloads.vram import Estimate
 from advisor.workloads.work import Work
 from inventory.wording import duration, gb, plural, roughly, series
 
 NOTHING_FITS = "No card here can run that job"
 OTHER_CARDS = "Other cards that fit"
 REJECTED = "Cards that do not fit"
+UNSPLIT = "If your job cannot be split:"
+SLURMS_REASON = "Slurm's reason"
+PLACE = "Place in the queue"
+EXPECTED_START = "Expected start"
+CORRECTED_SCRIPT = "The corrected script"
+CORRECTED_REQUEST = "A corrected request"
+NOT_ENOUGH = "This is not enough."
+COLLECT = "If you need help, collect"
+TICKET = "A ticket for the cluster's staff"
 
 
 def name_of(option: Option) -> str:
@@ -49,7 +62,7 @@ def why_it_waits(option: Option) -> str:
     return " ".join(filter(None, (why and why.message, wait and wait.in_words())))
 
 
-def new_size(option: Option, need: Need, after: Option | None = None) -> str:
+def new_size(option: Option, need: Need, after: Option | None) -> str:
     """What the option asks for, unless the same was already said of the option before it."""
     asks = _what_it_asks_for(option, need)
     return "" if after and after is not option and asks == _what_it_asks_for(after, need) else asks
@@ -66,7 +79,7 @@ def _what_it_asks_for(option: Option, need: Need) -> str:
     return f"{said} The portal chose {series(chosen)} for you." if chosen else said
 
 
-def new_notes(option: Option, work: Work, after: Option | None = None) -> list[str]:
+def new_notes(option: Option, work: Work, after: Option | None) -> list[str]:
     """The option's notes, but for those that were already said of the option before it."""
     said = set(_notes(after, work)) if after and after is not option else set()
     return [note for note in _notes(option, work) if note not in said]
@@ -75,13 +88,39 @@ def new_notes(option: Option, work: Work, after: Option | None = None) -> list[s
 def _notes(option: Option, work: Work) -> Iterator[str]:
     yield from notes_on(option, work)
     if option.start.now and option.start.longest_minutes_now:
-        yield f"Your job starts now if it asks for {duration(option.start.longest_minutes_now)} or less."
+        yield starts_now_within(option.start.longest_minutes_now)
     if option.wait:
         yield option.wait.basis
 
 
 def bare_time(minutes: int) -> str:
     return f"Slurm reads that time as {duration(minutes)}. If you meant hours, write 4h or 4:00:00."
+
+
+def memory_needed(estimate: Estimate) -> str:
+    return (
+        f"Your job will use about {estimate.likely_gb:g} GB of GPU memory, "
+        f"probably between {estimate.low_gb:g} and {estimate.high_gb:g} GB."
+    )
+
+
+def place_in_queue(found: Explanation) -> str:
+    place = found.place
+    return (
+        f"{place.number}, of the jobs that want the same nodes. {place.why_behind}".strip() if place else ""
+    )
+
+
+def sooner_title(found: Explanation) -> str:
+    return "A request that can run" if found.never_starts else "A request that starts sooner"
+
+
+def sooner_offer(found: Explanation) -> str:
+    changes = re.sub(r"--\S*[^\s,]", r"`\g<0>`", found.changes)
+    return (
+        f"{found.sooner_message} Cancel the job, and submit it again with {changes} "
+        "and the rest as it was. On another card, check that your software runs."
+    )
 
 
 class Comparison(NamedTuple):

@@ -28,8 +28,8 @@ def _option(
     title: str, option: Option, need: Need, work: Work = _SHELL, after: Option | None = None
 ) -> Iterator[str]:
     yield f"{title}: {sentences.name_of(option)} ({sentences.verdict_on(option)})"
-    yield from filter(None, (sentences.why_it_fits(option, need), sentences.why_it_waits(option)))
-    yield from filter(None, [sentences.new_size(option, need, after)])
+    yield sentences.why_it_fits(option, need)
+    yield from filter(None, (sentences.why_it_waits(option), sentences.new_size(option, need, after)))
     yield from sentences.new_notes(option, work, after)
     text = snippet(option, work).rstrip("\n")
     if work.mode in MODES:  # A script is not indented, so that it can be copied as it stands.
@@ -56,7 +56,7 @@ def advice_lines(advice: Advice, bare_time: bool) -> Iterator[str]:
             "",
         )
     elif advice.nearest:
-        yield f"If your job cannot be split: {advice.nearest.message}\n"
+        yield f"{sentences.UNSPLIT} {advice.nearest.message}\n"
     yield from (f"{saving.message}\n" for saving in advice.savings)
     headings, rows = sentences.compare(advice)
     yield from _table(sentences.OTHER_CARDS, [headings, *(cells for _, cells in rows)] if rows else [])
@@ -65,10 +65,10 @@ def advice_lines(advice: Advice, bare_time: bool) -> Iterator[str]:
 
 
 def _preamble(advice: Advice) -> Iterator[str]:
-    if estimate := advice.estimate:
-        yield f"GPU memory: likely {estimate.likely_gb:g} GB ({estimate.low_gb:g} to {estimate.high_gb:g})."
+    if advice.estimate:
+        yield sentences.memory_needed(advice.estimate)
     if run := advice.work.run:
-        yield f"{run.title}, by {run.app.sources['all']}"
+        yield f"{run.title}. Source: {run.app.sources['all']}"
     yield from (*advice.assumptions, *advice.caveats)
 
 
@@ -82,17 +82,14 @@ def job_lines(report: Queued) -> Iterator[str]:
     if use := report.use:
         yield from ("", *filter(None, (use.message, use.figures, *use.advice)))
     if job.reason:
-        yield f"Slurm's reason: {job.reason}"
-    if place := found.place:
-        yield f"Place in the queue: {place.number}, of the jobs that want the same nodes."
-        yield from filter(None, [place.why_behind])
+        yield f"{sentences.SLURMS_REASON}: {job.reason}"
+    if found.place:
+        yield f"{sentences.PLACE}: {sentences.place_in_queue(found)}"
     if start := found.expected_start:
-        yield f"Expected start: {clock(start, time.time())}. {found.start_in_words}"
+        yield f"{sentences.EXPECTED_START}: {clock(start, time.time())}. {found.start_in_words}"
     if found.sooner and found.need:
-        title = "A request that can run" if found.never_starts else "A request that starts sooner"
-        then = f"Cancel the job, and submit it again with {found.changes} and the rest as it was."
-        yield from ("", found.sooner_message, f"{then} On another card, check that your software runs.", "")
-        yield from _option(title, found.sooner, found.need, Work())
+        yield from ("", sentences.sooner_offer(found), "")
+        yield from _option(sentences.sooner_title(found), found.sooner, found.need, Work())
 
 
 def _finding(finding: Finding) -> Iterator[str]:
@@ -133,7 +130,7 @@ def list_lines(jobs: JobList) -> Iterator[str]:
     yield from aligned([("JOB", "NAME", "STATE", "ENDED", "VERDICT"), *rows], "<<<<<")
     if jobs.more_queued:
         yield f"{jobs.more_queued:,} more are in the queue: see `squeue --me`."
-    yield "\n`gpus why JOB` says more."
+    yield "\nRun `gpus why JOB` to learn more about one job."
 
 
 def diagnosis_lines(found: Diagnosis, help_contact: str) -> Iterator[str]:
@@ -147,18 +144,20 @@ def _remedy_lines(found: Diagnosis, findings: Iterable[Finding], help_contact: s
     if fix := found.remedy:
         yield fix.message
         if fix.option and not found.corrected_script:
-            yield from _option("A corrected request" if found.cause else "Next time", fix.option, fix.need)
+            yield from _option(
+                sentences.CORRECTED_REQUEST if found.cause else "Next time", fix.option, fix.need
+            )
     yield from filter(None, [found.alternative])
     if found.remaining:
-        yield f"This is not enough. {' '.join(found.remaining)}"
+        yield f"{sentences.NOT_ENOUGH} {' '.join(found.remaining)}"
     if found.diff:
         yield from ("The changes:", found.diff)
     if found.corrected_script:
-        yield from ("The corrected script:", found.corrected_script)
+        yield from (f"{sentences.CORRECTED_SCRIPT}:", found.corrected_script)
     if found.collect:
-        yield from ("If you need help, collect:", *(f"  {each}" for each in found.collect), "")
+        yield from (f"{sentences.COLLECT}:", *(f"  {each}" for each in found.collect), "")
     if found.ticket:
-        yield f"A ticket for {help_contact or 'the staff'}:"
+        yield f"{sentences.TICKET} ({help_contact}):" if help_contact else f"{sentences.TICKET}:"
         yield from _indented(found.ticket)
 
 

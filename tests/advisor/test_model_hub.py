@@ -191,8 +191,8 @@ def test_the_page_asks_on_the_button_and_not_on_each_keystroke(hub, client, demo
     assert "Look up lab/tiny on 127.0.0.1" in page()
     assert "Look up lab/tiny on 127.0.0.1" in page(ask="1")
     assert hub.asked == []
-    assert "GB of GPU memory</strong>" in page(ask_hub="1")
-    assert "GB of GPU memory</strong>" in page()
+    assert "GB of GPU memory, probably between" in page(ask_hub="1")
+    assert "GB of GPU memory, probably between" in page()
 
 
 def test_a_slow_hub_holds_up_no_other_request(hub, tmp_path):

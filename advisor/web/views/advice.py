@@ -139,7 +139,7 @@ def _shown(cluster: ClusterNow, typed: dict[str, Any]) -> dict[str, Any]:
 
 
 def _link(cluster: ClusterNow, typed: dict[str, Any]) -> str:
-    # Leave to ask the hub is for one name at one time, so no link carries it.
+    # Permission to ask the hub is for one name and one request, so no link carries it.
     typed = {name: value for name, value in typed.items() if name != "ask_hub"}
     rest = {name: value for name, value in typed.items() if name != "mode"}
     mode = "" if _mode(typed) == _mode(rest) == "interactive" else typed.get("mode")

@@ -12,6 +12,7 @@ from advisor.jobs.diagnosis import Diagnosis
 from advisor.jobs.ended import review
 from advisor.jobs.look_up import ended_job, no_record
 from advisor.jobs.pasted import diagnose_pasted
+from advisor.web import sentences
 from advisor.web.input.diagnosis import DiagnosisInput
 from advisor.web.text import diagnosis_lines, error_lines, review_lines
 from advisor.web.views.links import link_to_job
@@ -46,6 +47,7 @@ def doctor(request: HttpRequest) -> HttpResponse:
         typed |= {name: given[name][-_MOST_KEPT:] for name in files if name in given}
         found = _diagnose(request, given)
         context |= {
+            "words": sentences,
             "found": found,
             "log_is_cut": len(given.get("log", "")) > len(typed["log"]),
             "diff": [(_DIFF_MARKS.get(line[:1], ""), line) for line in (found.diff or "").splitlines()[2:]],
@@ -86,5 +88,5 @@ def _as_text(request: HttpRequest, form: DiagnosisInput) -> HttpResponse:
         return no_reading(request)
     said = [*diagnosis_lines(found, settings.HELP_CONTACT)]
     if job_id:
-        said.append(f"{no_record(job_id, request.user)} This goes by its files alone.")
+        said.append(f"{no_record(job_id, request.user)} The doctor has read only its files.")
     return text_reply(request, said, "fault-found" if found.cause else "ok")

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 from advisor.jobs.listing import LAST_PAGE, list_jobs
 from advisor.jobs.look_up import Queued, look_up
 from advisor.jobs.stored import must_sign_in
+from advisor.web import sentences
 from advisor.web.text import job_lines, list_lines, review_lines
 from advisor.web.views.links import link_to_job
 from inventory.slurm.text.records import optional_number
@@ -57,7 +58,7 @@ def job(request: HttpRequest, job_id: str = "") -> HttpResponse:
             return no_reading(request)
         found = look_up(cluster, job_id, request.user)
         return text_reply(request, job_lines(found) if isinstance(found, Queued) else review_lines(found))
-    context: dict[str, Any] = {"job_id": job_id}
+    context: dict[str, Any] = {"job_id": job_id, "words": sentences}
     if job_id:
         try:
             found = look_up(cluster, job_id, request.user)
