@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from advisor.web.input import fields
-from advisor.web.input.workload import WorkloadInput, read_workload
+from advisor.web.input.workload import GIVE_A_MODEL, WorkloadInput, read_workload
 from advisor.workloads import vram
 from inventory.web.api.base import checked
 
@@ -55,9 +55,7 @@ class EstimateInput(WorkloadInput):
     def validate(self, attrs: dict[str, Any]) -> EstimateJson:
         workload = read_workload(attrs)
         if workload is None:
-            raise serializers.ValidationError(
-                {"model": "Give a model's name, its config.json or a parameter count."}
-            )
+            raise serializers.ValidationError({"model": GIVE_A_MODEL})
         try:
             return estimate_reply(
                 workload, vram.estimate(workload, attrs.get("gpus", 1), attrs.get("nodes", 1))

@@ -13,7 +13,7 @@ from advisor.jobs.listing import LAST_PAGE, list_jobs
 from advisor.jobs.look_up import Queued, look_up
 from advisor.jobs.running import UseSoFar, Verdict
 from advisor.web.api.replies import OptionJson, WaitEstimate, option_reply, wait_reply
-from advisor.web.api.usage import OwnersView
+from advisor.web.api.usage import OwnersView, owner_field
 from advisor.workloads.work import Work
 from inventory.web.api.base import ClusterView, Reply, checked, freshness
 
@@ -105,9 +105,7 @@ class Jobs(Reply, kw_only=True):
 
 class JobsQuery(serializers.Serializer[Any]):
     page = serializers.IntegerField(min_value=1, max_value=LAST_PAGE, default=1)
-    user = serializers.CharField(
-        default="", max_length=100, help_text="Whose jobs to list. Only admins can name another user."
-    )
+    user = owner_field()
 
 
 def _moment(seconds: float | None) -> datetime | None:

@@ -49,10 +49,14 @@ class RightSizing(Reply, kw_only=True):
     advisor_url: str | None
 
 
-class UsageQuery(PageQuery):
-    user = serializers.CharField(
+def owner_field() -> serializers.CharField:
+    return serializers.CharField(
         default="", max_length=100, help_text="Whose jobs to list. Only admins can name another user."
     )
+
+
+class UsageQuery(PageQuery):
+    user = owner_field()
 
 
 class _Rows(Sequence[JobUsage]):

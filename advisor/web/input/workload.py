@@ -13,12 +13,14 @@ from advisor.workloads.apps.app import AppError, find_run, plain, shipped_apps
 
 SETTINGS = tuple(field.name for field in dataclasses.fields(vram.Workload) if field.name != "model")
 
+GIVE_A_MODEL = "Give a model's name, its config.json or a parameter count."
+
 
 @extend_schema_field({"type": ["string", "number", "object"], "examples": ["Llama-3.1-8B", "13B"]})
 class ModelField(fields.TypedField):
     def to_internal_value(self, data: Any) -> vram.Model:
         if isinstance(data, bool | list):
-            raise serializers.ValidationError("Give a model's name, its config.json or a parameter count.")
+            raise serializers.ValidationError(GIVE_A_MODEL)
         try:
             return self._read(data)
         except (vram.ModelError, AppError) as error:
