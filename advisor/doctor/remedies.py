@@ -71,7 +71,8 @@ def another_card(
         suitable = [each.card.name for each in cards.values() if suits(each.card, need)]
         which = f" You can use the {listed(suitable, 'or')}." if 0 < len(suitable) < len(cards) else ""
         return Correction(
-            f"Ask for {wanted}.{which} Add your script or the GPU memory you need, and the doctor picks one."
+            f"Ask for {wanted}.{which} If you add your script or the GPU memory that you need, "
+            "the doctor picks a card for you."
         )
     before = vary.evaluate(request or Request(gres=(_ONE_GPU,)))
     if request and not before.blockers and all(suits(card, need) for card in before.cards):
@@ -80,7 +81,7 @@ def another_card(
     if not tried and may_be_smaller:
         any_size = replace(need, vram_gb=None)
         tried = list(vary.on_cards(before.request, before, any_size, lambda card: -card.size_gb))
-        lesser = " That card has less memory than the last, so check that your job fits."
+        lesser = " That card has less memory than the one you used, so check that your job fits."
     if not (found := first_sound(tried)):
         return Correction(nothing_sound(wanted, tried))
     rest = side_effects(request, found) if request else " Keep the rest of your request as it was."

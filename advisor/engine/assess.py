@@ -75,8 +75,8 @@ def _out_of_reach(need: Need, names: list[str], state: ClusterState) -> Reason:
     if not names:
         return Reason(
             "partition",
-            "No request reaches this card alone: it is in no partition, or Slurm has no separate name "
-            "(GRES type) for it. Ask an admin.",
+            "You cannot ask Slurm for this particular card. It is in no partition, or it has no name of its "
+            "own in Slurm (a GRES type). Ask an admin.",
         )
     names = [name for name in names if name in listed_for(state, need.user, need.partitions).partitions]
     if not names:
@@ -86,7 +86,7 @@ def _out_of_reach(need: Need, names: list[str], state: ClusterState) -> Reason:
     if need.partitions:
         return Reason("partition", f"It is not in the partitions you named, only in {listed(names)}.")
     owners = [f"{name} (for {state.partitions[name].audience})" for name in names]
-    kind = "partition known to admit you" if need.user else "public partition"
+    kind = "partition that you are known to have access to" if need.user else "public partition"
     return Reason("partition", f"It is in no {kind}, only in {listed(owners)}.")
 
 

@@ -140,8 +140,8 @@ def _notes(evaluation: Evaluation) -> Iterator[str]:
         mixed = any(
             node_type.room[result.pool.resource] != node_type.room[GPU] for node_type in result.allocations
         )
-        yield "The job takes a whole node with all its GPUs" + (
-            ", other kinds of card too." if mixed else "."
+        yield "Your job takes a whole node with all its GPUs" + (
+            ", including those of other kinds." if mixed else "."
         )
     yield from evaluation.allowance_notes
     if any(card.vendor.upper() == "AMD" for card in result.cards):

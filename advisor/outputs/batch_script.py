@@ -23,7 +23,9 @@ def sbatch_script(option: Option, work: Work, after_search: bool = False) -> str
     if work.array:
         said.append(f"Each task has its own $SLURM_ARRAY_TASK_ID, from 0 to {work.array - 1}.")
     if tasks < work.array:
-        said.append(f"Slurm takes only {tasks} more jobs of yours. Submit tasks {tasks} and up as these end.")
+        said.append(
+            f"Slurm lets you queue only {tasks} more jobs. Submit tasks {tasks} and up when these have ended."
+        )
     at_risk, advice = _for_preemption(option)
     options = [f"--job-name={job_name(work)}", f"--output={output}", *option.args, *array, *at_risk]
     return script_of(options, work, [*advice, *comments(said), *launch_lines(option, work, program)])

@@ -43,7 +43,7 @@ def select_nodes(
     if not able:
         return _closest(allocations, effective, where, nodes)
     if (found := pool.count(able)) < nodes:
-        message = f"Only {plural(found, 'node')} in {where} can take this; you ask for {nodes}."
+        message = f"Only {plural(found, 'node')} in {where} can run your job, but you ask for {nodes}."
         return able, nodes, [Blocker("nodes", message, "node", found)]
     if request.most_nodes > 1 and (request.tasks or request.gpus_per_job):
         return able, *_spread(pool, able, effective, where)
@@ -75,13 +75,13 @@ def _wrong_nodes(partition: PartitionState, request: Request, least: Tres, where
     if outside := sorted(set(hostlist.expand(request.nodelist)) - open_to_it):
         return Blocker(
             "nodelist",
-            f"--nodelist names {listed(outside)}, which the job cannot have in {where}.",
+            f"--nodelist names {listed(outside)}, which your job cannot use in {where}.",
             "nodelist",
         )
     if pool_of(partition, selector).by_type:
         return None
     if selector.nodelist or selector.exclude:
-        where += " that your node lists allow"
+        where += " that your --nodelist and --exclude allow"
     if not open_to_it:
         return Blocker("nodes", f"There is no node in {where}.", "node")
     resource = pool_of(partition, selector).resource

@@ -191,7 +191,7 @@ def _how_it_starts(job: NewJob, note: str) -> str:
 def _at_limit(limit: Limit) -> Blocker:
     if limit.is_own:
         return Blocker(
-            "your_limit", f"It waits for running jobs to end. {limit.left_in_words()}", limit=limit
+            "your_limit", f"Your job waits for running jobs to end. {limit.left_in_words()}", limit=limit
         )
     message = f"Your job waits for other users' jobs to end. {limit.left_in_words()}"
     return Blocker("qos", message, limit=limit)
@@ -202,7 +202,7 @@ def _why_too_few(result: PartitionResult, check: str) -> Blocker:
         case "gpus":
             return _why_no_gpus(result)
         case "cpus" if result.effective.whole_node:
-            return Blocker("cpus", "Jobs take whole nodes here, and too few are empty.")
+            return Blocker("cpus", "Jobs take whole nodes here, and too few nodes are empty.")
         case "cpus":
             cpus = plural(result.effective.least["cpu"], "CPU")
             return Blocker("cpus", f"The free GPUs are on nodes with fewer than {cpus} left.")
@@ -212,9 +212,10 @@ def _why_too_few(result: PartitionResult, check: str) -> Blocker:
             return Blocker("busy", "No node has enough free GPUs of each type that you ask for.")
         case "owner":
             return Blocker(
-                "busy", "Each node takes one user at a time here, and other users have those with free GPUs."
+                "busy",
+                "The free GPUs are on nodes that other users hold, and users do not share nodes here.",
             )
-    message = f"Partition {result.partition.name} is using all the CPUs that it may on those nodes."
+    message = f"Partition {result.partition.name} is at its limit of CPUs on the nodes with free GPUs."
     return Blocker("cpus", message)
 
 
@@ -250,10 +251,10 @@ def _why_planned(cause: str, deadline: float, longest: int | None, now: float) -
     at = f" at {clock(deadline, now)}" if deadline > now else " first"
     message = {
         "queue": f"A waiting job is due to get these GPUs{at}.",
-        "reservation": f"A reservation begins{at}, before the job would end.",
-        "maintenance": f"Maintenance begins {zoned(deadline)}, before the job would end.",
-        "floating": "A floating reservation keeps these nodes for shorter jobs.",
-        "private": "Slurm has set these nodes aside for a time before your job would end.",
+        "reservation": f"A reservation begins{at}, before your job would end.",
+        "maintenance": f"Maintenance begins {zoned(deadline)}, before your job would end.",
+        "floating": "These nodes are kept for shorter jobs than yours (by a floating reservation).",
+        "private": "Slurm has set these nodes aside for a period that begins before your job would end.",
     }[cause]
     if longest:
         message += f" {starts_now_within(longest)}"

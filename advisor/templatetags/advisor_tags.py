@@ -19,7 +19,7 @@ from inventory.clusters.now import ClusterNow
 from inventory.state.cluster import CardState
 
 register = template.Library()
-_PARTS = {"kv_cache": "KV cache", "overhead": "CUDA context and slack"}
+_PARTS = {"kv_cache": "KV cache", "overhead": "CUDA and other overhead"}
 
 
 @register.filter

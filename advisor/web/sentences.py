@@ -24,7 +24,7 @@ EXPECTED_START = "Expected start"
 CORRECTED_SCRIPT = "The corrected script"
 CORRECTED_REQUEST = "A corrected request"
 NOT_ENOUGH = "This is not enough."
-COLLECT = "If you need help, collect"
+COLLECT = "What to collect if you ask for help"
 TICKET = "A ticket for the cluster's staff"
 
 
@@ -107,7 +107,9 @@ def memory_needed(estimate: Estimate) -> str:
 def place_in_queue(found: Explanation) -> str:
     place = found.place
     return (
-        f"{place.number}, of the jobs that want the same nodes. {place.why_behind}".strip() if place else ""
+        f"Number {place.number} among the jobs that want the same nodes. {place.why_behind}".strip()
+        if place
+        else ""
     )
 
 
@@ -118,8 +120,8 @@ def sooner_title(found: Explanation) -> str:
 def sooner_offer(found: Explanation) -> str:
     changes = re.sub(r"--\S*[^\s,]", r"`\g<0>`", found.changes)
     return (
-        f"{found.sooner_message} Cancel the job, and submit it again with {changes} "
-        "and the rest as it was. On another card, check that your software runs."
+        f"{found.sooner_message} Cancel the job, and submit it again with {changes}. "
+        "Keep the rest as it was. If the card changes, check that your software runs on it."
     )
 
 

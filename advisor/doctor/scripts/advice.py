@@ -50,25 +50,25 @@ def card_faults(call: Call, evaluation: Evaluation, vram_gb: float | None) -> It
     lines, why, step = (
         call.lines(*GPU_OPTIONS, "constraint"),
         "",
-        "Ask the advisor for a request that lands on one card.",
+        "Ask the advisor for a request that always gets the same kind of card.",
     )
     if call.has("constraint") and evaluation.request.gpu_types == ("",) and (node := _mixed_node(evaluation)):
-        why = f" A feature selects a node, not a card, and {node} has more than one kind."
+        why = f" --constraint selects a node, not a card, and {node} has more than one kind of card."
         step = "Name the GPU type, as in --gres=gpu:TYPE:1."
     if small := [card.name for card in cards if card.vram_mib < (vram_gb or 0) * 1024]:
         always = len(small) == len(evaluation.cards)
         message = (
-            f"The job {'will' if always else 'can'} land on {listed(small, 'or')}, "
+            f"Your job {'will' if always else 'can'} land on {listed(small, 'or')}, "
             f"with less than the {vram_gb:g} GB of GPU memory it needs.{why}"
         )
         yield Fault("card-too-small", SCRIPT_ERROR if always else None, message, step, lines)
     elif not vram_gb and cards[0].size_gb < cards[-1].size_gb:
-        message = f"The job can land on {listed([card.name for card in cards], 'or')}.{why}"
+        message = f"Your job can land on {listed([card.name for card in cards], 'or')}.{why}"
         yield Fault(
             "several-cards",
             None,
             message,
-            f"If {cards[0].size_gb} GB is enough for you, you need change nothing. {step}",
+            f"If {cards[0].size_gb} GB is enough for you, you can leave this as it is. {step}",
             lines,
         )
 

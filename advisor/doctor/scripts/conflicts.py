@@ -41,6 +41,7 @@ def _fault(call: Call, message: str, step: str, *names: str, cause: str | None =
 def _of_gpus(call: Call, request: Request) -> Iterator[Fault]:
     in_all, on_each = request.gpus_per_job, request.gpus_per_node
     most = request.max_nodes or request.nodes
+    one_way = "Ask for the GPUs in one way only."
     if 0 < in_all < request.fewest_nodes:
         message = (
             f"--gpus={in_all} is for the whole job, but each of your {request.fewest_nodes} nodes needs one."
@@ -49,11 +50,11 @@ def _of_gpus(call: Call, request: Request) -> Iterator[Fault]:
     elif in_all and on_each and not call.has("gpus-per-socket") and len(request.gpu_types) == 1:
         nodes, left_over = divmod(in_all, on_each)
         if left_over or (most and not (request.nodes or 0) <= nodes <= most):
-            message = f"{plural(in_all, 'GPU')} in all does not agree with {on_each} on each node."
-            yield _fault(call, message, "Ask for the GPUs in one way only.", *GPU_OPTIONS, "nodes")
+            message = f"You ask for {plural(in_all, 'GPU')} in all, which conflicts with {on_each} per node."
+            yield _fault(call, message, one_way, *GPU_OPTIONS, "nodes")
     if "" in request.gpu_types and len(request.gpu_types) > 1:
         message = "You ask for GPUs both with a type and without one."
-        yield _fault(call, message, "Ask for the GPUs in one way only.", *GPU_OPTIONS, cause=None)
+        yield _fault(call, message, one_way, *GPU_OPTIONS, cause=None)
 
 
 def _of_tasks(call: Call, request: Request) -> Iterator[Fault]:

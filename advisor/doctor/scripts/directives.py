@@ -96,7 +96,7 @@ def _late_directives(header: Header) -> tuple[list[Word], list[Fault]]:
             matters = matters or not names <= _MINOR
         elif names:
             parked.append(line)
-    message = f"Slurm stops reading directives at the first command, on line {header.first_command_line}"
+    message = f"Slurm stops reading #SBATCH lines at the first command, on line {header.first_command_line}"
     faults = []
     if meant:
         lines = tuple(dict.fromkeys(word.line for word in meant))
@@ -105,12 +105,14 @@ def _late_directives(header: Header) -> tuple[list[Word], list[Fault]]:
             Fault(
                 "late-directive",
                 SCRIPT_ERROR if matters else None,
-                f"{message}, and ignores these.",
+                f"{message}, and ignores these later ones.",
                 step,
                 lines,
             )
         )
     if parked:
-        step = "Change the directives above that line, and remove these."
-        faults.append(Fault("late-repeat", None, f"{message}, so these change nothing.", step, tuple(parked)))
+        step = "Change the #SBATCH lines above that line, and remove the later ones."
+        faults.append(
+            Fault("late-repeat", None, f"{message}, so these later ones change nothing.", step, tuple(parked))
+        )
     return meant, faults

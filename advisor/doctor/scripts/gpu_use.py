@@ -49,15 +49,15 @@ def missing_gpu(
     step = "Add --gres=gpu:1" + ("." if has_gpus else ", and a partition that has GPUs.")
     lines = (*(used or hinted)[:3], *job.lines("partition"))
     if used:
-        message = "The script uses a GPU but asks for none, and Slurm gives none unless asked."
+        message = "Your script uses a GPU but does not ask for one, so Slurm will not give it one."
         yield Fault("no-gpu-requested", NO_GPU, message, step, lines, "likely")
     elif _are_for_gpus(request_of(job).partitions, partitions, state):
-        message = "The job goes to a GPU partition but asks for no GPU, and Slurm gives none unless asked."
+        message = "Your job goes to a GPU partition but does not ask for a GPU, so it will not get one."
         cause = NO_GPU if hinted and not _builds(script) else None
         step += " If it needs none, use a CPU partition."
         yield Fault("no-gpu-requested", cause, message, step, lines, "likely")
     elif hinted:
-        message = "The script seems to expect a GPU, but asks for none."
+        message = "Your script seems to expect a GPU, but does not ask for one."
         yield Fault(
             "no-gpu-requested",
             None,

@@ -30,10 +30,10 @@ def hint(unknown: Blocker, state: ClusterState) -> str:
     if meant := _meant(unknown, state):
         return did_you_mean([excerpt(meant)]).lstrip()
     if unknown.code == "gpu_type" and (feature := clear_match(written, known["feature"])):
-        return f"Here that is a feature: leave the type out and add --constraint={feature}."
+        return f"Here that name is a feature, not a GPU type. Leave it out and add --constraint={feature}."
     if unknown.code == "feature" and (gres_type := clear_match(written, known["gpu_type"])):
-        return f"Here that is a GPU type: remove the feature and ask for --gres=gpu:{gres_type}:1."
-    if unknown.code == "account":  # the list is not for everyone to see
+        return f"Here that name is a GPU type, not a feature. Ask for --gres=gpu:{gres_type}:1 instead."
+    if unknown.code == "account":  # Not everyone may see the list of accounts.
         return "Run `sacctmgr show user $USER withassoc` to list your accounts."
     if not (names := known[unknown.code]):
         return "Remove the option, because this cluster defines none."

@@ -150,7 +150,7 @@ class _OptionReader:
         hints = [f"--{each}" for each in ([meant] if meant else guesses(written, names))]
         step = did_you_mean(hints).lstrip() or f"See {self.program} --help."
         if not meant:
-            step += " If a plugin at this site adds the option, all is well."
+            step += " If a Slurm plugin on this cluster adds the option, you can ignore this."
         self._fault(word, "unknown-option", message, step, "certain" if meant else "possible")
         return meant
 
@@ -192,7 +192,11 @@ class _OptionReader:
         if gap or (value.startswith("=") and not prefix.endswith("=")):
             word, value = self._joined(word) if gap else (word, value.lstrip("="))
             long = prefix.startswith("--")
-            message = "Slurm takes no space beside =." if long else "A one-letter option takes no =."
+            message = (
+                "Slurm does not allow a space before or after the = sign."
+                if long
+                else "Slurm does not allow an = sign after a one-letter option."
+            )
             prefix, mended = prefix.rstrip(" =") + ("=" if long else " "), True
             self._fault(
                 word,
@@ -246,7 +250,9 @@ class _OptionReader:
 
     def _variable(self, word: Word, name: str) -> None:
         is_file = name in ("output", "error", "input")
-        message = f"No shell reads #SBATCH lines, so --{name} gets the variable's name and not its value."
+        message = (
+            f"Slurm does not expand variables in #SBATCH lines, so --{name} gets the name, not the value."
+        )
         step = (
             "Use Slurm's patterns: %j for the job, %x for its name, %u for the user, %a for the array task."
             if is_file

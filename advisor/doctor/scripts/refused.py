@@ -115,7 +115,11 @@ def _advice(call: Call, evaluation: Evaluation, vary: Variations) -> Iterator[Fa
     ):
         message = f"Partition {partition.name} is kept for {partition.audience}."
         yield Fault(
-            "restricted-partition", None, message, "If you are not one of them, use a public partition.", here
+            "restricted-partition",
+            None,
+            message,
+            "Unless that includes you, use a public partition.",
+            here,
         )
     for name, value, needed in (("account", rule.account, rule.needs_account), ("qos", rule.qos, False)):
         if (value or needed) and not call.has(name):

@@ -94,7 +94,7 @@ class NeedInput(fields.Input):
         if faults := [each.message for each in script.faults if each.cause]:
             raise serializers.ValidationError(faults[0])
         if len(script.jobs) != 1 or not script.jobs[0].options:
-            raise serializers.ValidationError("Write them as for sbatch, such as --ntasks-per-node=4.")
+            raise serializers.ValidationError("Write options as for sbatch, such as --ntasks-per-node=4.")
         further = further_options(request_of(script.jobs[0]))
         kept = (further or Request()).options()
         for option in script.jobs[0].options:

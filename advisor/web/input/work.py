@@ -81,7 +81,7 @@ def _run_and_workload(
                 run = known.find_run(workload.model.name)
             workload = None if run else workload
         if "size" in values and not run:
-            raise AppError("Give an application too: a size means nothing without one.")
+            raise AppError("Give an application too, because the size is that of its input.")
         return run and replace(run, size=values.get("size")), workload
     except AppError as error:
         raise serializers.ValidationError({"size": str(error)}) from error

@@ -103,7 +103,7 @@ def _release(builds: Sequence[Build], version: str) -> tuple[list[Build], Assump
 def _rocm_build(builds: Sequence[Build], version: str, variant: str) -> Build:
     name = builds[0].name
     if canonical_name(name) == CUDA:
-        raise SoftwareError("CUDA has no ROCm build; for a program built with ROCm, give rocm.")
+        raise SoftwareError("CUDA has no ROCm build. If your program was built with ROCm, name rocm instead.")
     return Build(name, version, variant, vendor=AMD, note=ROCM_NOTE)
 
 
@@ -114,7 +114,7 @@ def _unlisted_variant(builds: Sequence[Build], release: Sequence[Build], variant
     if not cuda or canonical_name(usual.name) in (CUDA, "rocm"):
         raise SoftwareError(_no_such_variant(release, label, variant))
     if version_key(cuda)[:1] < version_key(toolkits()[0].version)[:1]:
-        raise SoftwareError(f'"{variant}" names no CUDA toolkit; CUDA 12.6 is written cu126.')
+        raise SoftwareError(f'"{variant}" is not a CUDA version. For CUDA 12.6, write cu126.')
     if model := _closest_build(builds, usual.version, cuda):
         guess = f"if there is one, it is assumed to match {build_label(model, model.version)}"
     else:

@@ -40,7 +40,7 @@ def card_misfit(software: Software, card: CardFacts) -> Misfit | None:
             "software", f"No admin has entered this card's {missing}, so {software.label} may not run."
         )
     if limit := _limit(build, card):
-        advice = f"{mention(software, other)} runs on it" if other else "choose another card"
+        advice = f"use {mention(software, other)} instead" if other else "choose another card"
         return Misfit("software", f"{software.label} {limit}; {advice}.", way_out)
     by_ptx = any(ptx_compiles(target, card.capability) for target in ptx_of(build))
     if software.name == CUDA:
@@ -91,28 +91,28 @@ def _toolkits(span: tuple[str, str | None]) -> str:
 
 
 def _toolkit_misfit(software: Software, other: Build | None, card: CardFacts, by_ptx: bool) -> Misfit:
-    message = f"{software.label} cannot target compute capability {card.compute_capability}"
+    message = f"{software.label} cannot compile for compute capability {card.compute_capability}"
     span = toolkit_range(card)
     # An older toolkit's cubins may run on the card, but one that knows the card is the better advice.
     native = [b for b in software.others if span and b.version in span and runs_on(b, card)]
     if span and native:
         other = native[0] if by_ptx else native[-1]
-        message += f": that needs {_toolkits(span)}."
+        message += f". For this card, you need {_toolkits(span)}."
     elif other:
-        message += f": that needs CUDA {other.version}."
+        message += f". For this card, you need CUDA {other.version}."
     else:
-        message += ", and nor can any toolkit in the portal's tables; choose another card."
+        message += ", and the portal knows no CUDA version that can. Choose another card."
     if by_ptx:
-        message += f" A program that includes PTX {_MAY_WORK} it."
+        message += f" A program that includes portable code (PTX) {_MAY_WORK} it."
     return Misfit("ptx_only" if by_ptx else "software", message, build_spec(other) if other else "")
 
 
 def _wrong_vendor(software: Software, build: Build, card: CardFacts, other: Build | None) -> Misfit:
     problem = f"{software.label} runs only on {build.vendor} cards"
     if other:
-        return Misfit("vendor", f"{problem}; {mention(software, other)} runs on this one.", build_spec(other))
+        return Misfit("vendor", f"{problem}. Use {mention(software, other)} instead.", build_spec(other))
     if vendor_of(card) == AMD and software.name == CUDA:
-        return Misfit("vendor", f"{problem}; for this one, port the program to HIP and ROCm.", "rocm")
+        return Misfit("vendor", f"{problem}. For this card, port your program to AMD's HIP and ROCm.", "rocm")
     # Each library in the shipped tables has a ROCm port; a site's own software may not.
     if vendor_of(card) == AMD and any(canonical_name(b.name) == software.name for b in shipped_builds()):
         spec = write_spec(software.name, software.version, "rocm")
@@ -121,7 +121,7 @@ def _wrong_vendor(software: Software, build: Build, card: CardFacts, other: Buil
             f"{problem}. For this card, install its ROCm build and name your software as {spec}.",
             spec,
         )
-    return Misfit("vendor", f"{problem}; choose one of those.")
+    return Misfit("vendor", f"{problem}. Choose one of those.")
 
 
 # Anything lower is not NVIDIA's numbering: amdgpu reports versions such as 6.8.5.
@@ -142,8 +142,8 @@ def driver_misfit(software: Software, driver: str, card: CardFacts | None = None
     needed = toolkit_for(build.cuda).driver
     problem = f"{software.label} needs driver {needed} or newer, and the node has {driver.strip()}"
     if other := nearest_build(software, works):
-        return Misfit("driver", f"{problem}; {mention(software, other)} works with that.", build_spec(other))
-    return Misfit("driver", f"{problem}; ask an admin to update it.")
+        return Misfit("driver", f"{problem}. Use {mention(software, other)} instead.", build_spec(other))
+    return Misfit("driver", f"{problem}. Ask an admin to update the driver.")
 
 
 def _runs(build: Build, installed: tuple[int, ...]) -> bool:

@@ -104,7 +104,7 @@ def precision_misfit(precision: str, card: CardFacts, program: str = "") -> Misf
     other = _fallback(rules, name, card)
     if other == "fp16" and name != precision:
         other = "fp16-mixed"
-    return Misfit("precision", f"{name} needs {lack}; {other} runs on it.", other)
+    return Misfit("precision", f"{name} needs {lack}. To use this card, run in {other}.", other)
 
 
 def quantization_misfit(quantization: str, card: CardFacts, program: str = "") -> Misfit | None:
@@ -112,7 +112,7 @@ def quantization_misfit(quantization: str, card: CardFacts, program: str = "") -
     if not (lack := _lack(rules.get(quantization), card)):
         return None
     other = _fallback(rules, quantization, card)
-    message = f"{quantization} weights need {lack}; {other or 'unquantized'} weights run on it."
+    message = f"{quantization} weights need {lack}. To use this card, load {other or 'unquantized'} weights."
     return Misfit("precision", message, other)
 
 

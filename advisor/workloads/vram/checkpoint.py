@@ -49,7 +49,7 @@ def model_from_checkpoint(given: object) -> Model:
         raise ModelError("the checkpoint's name has a control character in it")
     model = _from_gguf(checkpoint) if checkpoint.gguf else _from_safetensors(checkpoint)
     name = checkpoint.name.rstrip("/").rpartition("/")[2][:80]
-    weighed = f"Weighed by its files: {checkpoint.bytes / 2**30:.1f} GB."
+    weighed = f"The model's files hold {checkpoint.bytes / 2**30:.1f} GB of weights."
     model = replace(model, name=name, assumptions=(weighed, *model.assumptions))
     # A name without a slash was found in a cache, and is neither a path nor a whole repository.
     is_cached_name = "/" not in checkpoint.name and not name.endswith(".gguf")
@@ -88,7 +88,7 @@ def _of_unknown_shape(config: Mapping[str, object], parameters: int) -> Model:
         "text_config" in config and "Generation" in str(config.get("architectures"))
     )
     if writes_text and parameters >= MIN_PARAMETERS and not text_part(config).get("is_encoder_decoder"):
-        why = "Its architecture is not understood, so the cache is that of a typical language model."
+        why = "The portal does not know its architecture, so it assumes a typical language model's KV cache."
         return replace(typical_model(parameters), assumptions=(why,))
     return weights_alone("", parameters)
 

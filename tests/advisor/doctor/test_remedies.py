@@ -129,7 +129,7 @@ def test_nothing_is_lowered_without_a_word():
 def test_what_remains_is_said():
     found = diagnose(TYPED, script("-p gpuu; -N2; --gres=gpu:5"))
     assert "-p gpu\n" in found.corrected_script
-    assert found.remaining[0] == "Only 1 node in partition gpu can take this; you ask for 2."
+    assert found.remaining[0] == "Only 1 node in partition gpu can run your job, but you ask for 2."
 
 
 def test_a_forgotten_gpu_is_any_card():
@@ -201,7 +201,7 @@ def test_more_ram_never_leaves_only_the_smaller_card():
 
 @pytest.mark.parametrize(
     ("log", "words"),
-    [(RAM_KILL, "twice the system RAM"), (TIMED_OUT, "twice the time"), (GPU_FULL, "Add your script")],
+    [(RAM_KILL, "twice the system RAM"), (TIMED_OUT, "twice the time"), (GPU_FULL, "If you add your script")],
 )
 @pytest.mark.parametrize("text", ["", "python train.py", "srun $FLAGS python train.py"])
 def test_a_log_alone_invents_no_request(log, words, text):

@@ -35,7 +35,7 @@ def decode_config(text: str) -> Mapping[str, object]:
             f"the config is not valid JSON at line {error.lineno}, column {error.colno}; paste the whole file"
         ) from None
     except (ValueError, RecursionError):
-        raise ModelError("the config nests too deeply or has an endless number; paste config.json") from None
+        raise ModelError("the config nests too deeply or has too long a number; paste config.json") from None
     return config
 
 

@@ -32,7 +32,7 @@ def first(options, cluster=CLUSTER, vram_gb=None):
     [
         ("-p gpus -G v100:1", 'This cluster has no partition "gpus".', "Did you mean gpu?"),
         ("-p gpu -G a100:1", 'This cluster has no GPU type "a100".', "Did you mean tesa100"),
-        ("-p gpu -G1 -C v100", 'This cluster has no feature "v100".', "Here that is a GPU type"),
+        ("-p gpu -G1 -C v100", 'This cluster has no feature "v100".', "Here that name is a GPU type"),
         ("--gres=gpu:1", "No node in the default partition cpu has 1 GPU.", "Use --partition=gpu or long,"),
         ("-p gpu --gres=gpu:v100:3", "No node in partition gpu has 3 v100 GPUs; the most is 2.", "Ask for"),
         (
@@ -86,8 +86,8 @@ def test_a_feature_selects_a_node_and_not_a_card():
     finding = first(options, vram_gb=20)
     assert (finding.rule, finding.cause) == ("card-too-small", None)
     assert finding.message == (
-        "The job can land on Titan V 12 GB, with less than the 20 GB of GPU memory it needs. "
-        "A feature selects a node, not a card, and mixed has more than one kind."
+        "Your job can land on Titan V 12 GB, with less than the 20 GB of GPU memory it needs. "
+        "--constraint selects a node, not a card, and mixed has more than one kind of card."
     )
     assert first(options).rule == "several-cards"
     assert first(options, vram_gb=40).cause == "script-error"

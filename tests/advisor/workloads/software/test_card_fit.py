@@ -15,7 +15,7 @@ def test_pypi_pytorch_on_a_v100_names_the_build_that_runs(nvidia):
 def test_cuda_7_5_on_pascal_needs_8_0(nvidia):
     misfit = card_misfit(read_software("cuda==7.5"), nvidia("6.1"))
     assert misfit.message.startswith(
-        "CUDA 7.5 cannot target compute capability 6.1: that needs CUDA 8.0 to 12.9."
+        "CUDA 7.5 cannot compile for compute capability 6.1. For this card, you need CUDA 8.0 to 12.9."
     )
     assert misfit.way_out == "cuda==8.0"
 
@@ -23,7 +23,9 @@ def test_cuda_7_5_on_pascal_needs_8_0(nvidia):
 def test_cuda_10_2_on_an_a100_may_work(nvidia):
     misfit = card_misfit(read_software("cuda==10.2"), nvidia("8.0"))
     assert misfit.code == "ptx_only"
-    assert "that needs CUDA 11.0 or newer. A program that includes PTX may work" in misfit.message
+    assert (
+        "you need CUDA 11.0 or newer. A program that includes portable code (PTX) may work" in misfit.message
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from advisor.workloads.software import Misfit, driver_misfit, read_software
 def test_an_old_driver_names_the_build_that_loads():
     assert driver_misfit(read_software("pytorch==2.14"), "535.54.03") == Misfit(
         "driver",
-        "PyTorch 2.14 from PyPI needs driver 580.65.06 or newer, and the node has 535.54.03; "
-        "its cu126 build works with that.",
+        "PyTorch 2.14 from PyPI needs driver 580.65.06 or newer, and the node has 535.54.03. "
+        "Use its cu126 build instead.",
         "pytorch==2.14+cu126",
     )
 
@@ -42,4 +42,4 @@ def test_given_the_card_the_way_out_runs_on_it_too(nvidia):
 
 def test_with_no_older_build_the_driver_must_change():
     misfit = driver_misfit(read_software("vllm"), "470.57.02")
-    assert misfit.message.endswith("ask an admin to update it.")
+    assert misfit.message.endswith("Ask an admin to update the driver.")

@@ -63,7 +63,8 @@ def test_what_a_card_computes_in(slug, expected):
 
 def test_messages():
     assert precision_misfit("bf16-mixed", CARDS["v100-32gb"]).message == (
-        "bf16 needs compute capability 8.0 or higher, and this card has 7.0; fp16-mixed runs on it."
+        "bf16 needs compute capability 8.0 or higher, and this card has 7.0. "
+        "To use this card, run in fp16-mixed."
     )
     assert precision_misfit("fp64", CARDS["l40s"]).message.startswith(
         "It is slow at fp64: 1.43 TFLOPS, against 91.6 at fp32."

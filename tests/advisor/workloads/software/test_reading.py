@@ -81,7 +81,7 @@ def test_what_the_tables_lack_is_a_stated_assumption(text, cuda, assumption):
         ("cuda==6.5", "tables, which start at 7.0"),
         ("pytorch==2.14+cpu", "cannot use a GPU. Its builds are cu126, cu130, cu132."),
         ("pytorch==banana", '"banana" is not a version or a build'),
-        ("pytorch==2.14+cuda5", "names no CUDA toolkit"),
+        ("pytorch==2.14+cuda5", "is not a CUDA version"),
         ("flash-attn==3+cu102", "can target none of the cards"),
         ("cuda==12.6+rocm", "CUDA has no ROCm build"),
         (" ", "1 to 200 characters"),
