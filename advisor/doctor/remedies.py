@@ -71,7 +71,8 @@ def another_card(
         suitable = [each.card.name for each in cards.values() if suits(each.card, need)]
         which = f" You can use the {listed(suitable, 'or')}." if 0 < len(suitable) < len(cards) else ""
         return Correction(
-            f"Ask for {wanted}.{which} Add your script or the GPU memory you need, and the doctor picks one."
+            f"Ask for {wanted}.{which} If you add your script or the GPU memory that you need, "
+            "the doctor picks a card for you."
         )
     before = vary.evaluate(request or Request(gres=(_ONE_GPU,)))
     if request and not before.blockers and all(suits(card, need) for card in before.cards):
@@ -80,7 +81,7 @@ def another_card(
     if not tried and may_be_smaller:
         any_size = replace(need, vram_gb=None)
         tried = list(vary.on_cards(before.request, before, any_size, lambda card: -card.size_gb))
-        lesser = " That card has less memory than the last, so check that your job fits."
+        lesser = " That card has less memory than the one you used, so check that your job fits."
     if not (found := first_sound(tried)):
         return Correction(nothing_sound(wanted, tried))
     rest = side_effects(request, found) if request else " Keep the rest of your request as it was."
@@ -88,7 +89,7 @@ def another_card(
 
 
 def more_of(vary: Variations, resource: str, request: Request | None, facts: LogFacts) -> Correction:
-    """Twice what Slurm granted, or as near to that as the job can have."""
+    """Ask for twice the RAM or time that Slurm gave, or as near to that as the job can have."""
     named, before, *_ = runnable(vary, request, may_lower=False) if request else Correction("")
     before = before or (vary.evaluate(request) if request else None)
     granted, gpus = (
@@ -104,7 +105,7 @@ def more_of(vary: Variations, resource: str, request: Request | None, facts: Log
     if resource == "mem":
         step, floors = 1024, (1.25 * (facts.ram_used_mib or 0), DEFAULT_MEM_GB_PER_GPU * 1024 * gpus)
         goal = math.ceil(max(goal, *floors) / step) * step
-    if not (before and granted) or before.blockers:  # those are said beside the script
+    if not (before and granted) or before.blockers:  # The script's own findings name its blockers.
         advice = f"Your job had {amount_in_words(resource, had)}; ask for {amount_in_words(resource, goal)}."
         return Correction(
             advice, vary.evaluate(_grown(before, resource, goal)) if before and granted else None

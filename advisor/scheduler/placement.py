@@ -43,7 +43,7 @@ def select_nodes(
     if not able:
         return _closest(allocations, effective, where, nodes)
     if (found := pool.count(able)) < nodes:
-        message = f"Only {plural(found, 'node')} in {where} can take this; you ask for {nodes}."
+        message = f"Only {plural(found, 'node')} in {where} can run your job, but you ask for {nodes}."
         return able, nodes, [Blocker("nodes", message, "node", found)]
     if request.most_nodes > 1 and (request.tasks or request.gpus_per_job):
         return able, *_spread(pool, able, effective, where)
@@ -75,13 +75,13 @@ def _wrong_nodes(partition: PartitionState, request: Request, least: Tres, where
     if outside := sorted(set(hostlist.expand(request.nodelist)) - open_to_it):
         return Blocker(
             "nodelist",
-            f"--nodelist names {listed(outside)}, which the job cannot have in {where}.",
+            f"--nodelist names {listed(outside)}, which your job cannot use in {where}.",
             "nodelist",
         )
     if pool_of(partition, selector).by_type:
         return None
     if selector.nodelist or selector.exclude:
-        where += " that your node lists allow"
+        where += " that your --nodelist and --exclude allow"
     if not open_to_it:
         return Blocker("nodes", f"There is no node in {where}.", "node")
     resource = pool_of(partition, selector).resource
@@ -122,7 +122,7 @@ def _closest(
                 node_type: each for node_type, each in allocations.items() if room(node_type, name) == most
             }
             if name == GPU and blockers:
-                continue  # said of its type already
+                continue  # The blocker for the GPU type has said this already.
             narrowed = f" with {' and '.join(met)}" if met and kind_of(name) != GPU and not blockers else ""
             message = f"No node in {where}{narrowed} has {amount_in_words(name, wanted)}"
             message += f"; the most is {gb(most) if name == 'mem' else most}." if most else "."
@@ -134,7 +134,7 @@ def _closest(
 
 
 def blame(blocker: Blocker, effective: EffectiveRequest) -> Blocker:
-    """Memory can be what takes too many CPUs, and CPUs what takes too much memory."""
+    """Say so when the RAM asked for has raised the CPUs, or the CPUs have raised the RAM."""
     if blocker.what == "cpu" and effective.mem_for_a_cpu and blocker.allowed:
         message = (
             f"{blocker.message} Slurm adds a CPU for each {gb(effective.mem_for_a_cpu)} of system RAM here."
@@ -150,7 +150,7 @@ def blame(blocker: Blocker, effective: EffectiveRequest) -> Blocker:
 def _spread(
     pool: Pool, node_types: Allocations, effective: EffectiveRequest, where: str
 ) -> tuple[int, list[Blocker]]:
-    """What is counted for the whole job takes as many nodes as it must and may."""
+    """Count the nodes that --gpus or --ntasks needs, since these are totals for the whole job."""
     request, nodes = effective.request, effective.request.fewest_nodes
     gpus = pool.resource
 

@@ -25,7 +25,7 @@ from inventory.wording import clock, duration, plural, roughly, zoned
 _PASTE_SECONDS = 300
 _UNDATED = ("partition_down", "budget")
 _DATED = ("maintenance", "reservation", "reserved", "your_limit", "qos")
-"""What ends these waits is known, and is not what past jobs mostly waited for."""
+"""These waits end at a known time, so the site's past waits must not correct them."""
 BY_TIME_LIMITS = (
     "This assumes that the running jobs{ahead} take their whole time limits, and that no new job goes first."
 )
@@ -121,7 +121,7 @@ def meets_maintenance(state: ClusterState, planned_start: float) -> bool:
 
 
 def longest_minutes(result: PartitionResult, seconds_left: float) -> int | None:
-    """The longest time limit that ends in time. None if Slurm accepts none so short, or only such."""
+    """The longest time limit that fits. None if it is below Slurm's minimum, or if every limit fits."""
     bounds = [limit for limit in result.limits if limit.resource == TIME]
     shortest = max([1, *(limit.amount for limit in bounds if limit.is_minimum)])
     longest = min((limit.amount for limit in bounds if not limit.is_minimum), default=math.inf)
@@ -129,6 +129,10 @@ def longest_minutes(result: PartitionResult, seconds_left: float) -> int | None:
         return None
     minutes = int(seconds_left - _PASTE_SECONDS) // 300 * 5
     return minutes if minutes >= shortest else None
+
+
+def starts_now_within(minutes: int) -> str:
+    return f"Your job starts now if it asks for {duration(minutes)} or less."
 
 
 def _on_nodes(job: NewJob) -> Start:
@@ -187,9 +191,9 @@ def _how_it_starts(job: NewJob, note: str) -> str:
 def _at_limit(limit: Limit) -> Blocker:
     if limit.is_own:
         return Blocker(
-            "your_limit", f"It waits for running jobs to end. {limit.left_in_words()}", limit=limit
+            "your_limit", f"Your job waits for running jobs to end. {limit.left_in_words()}", limit=limit
         )
-    message = f"The jobs of {limit.name} together are at their limit of {limit.resource}."
+    message = f"Your job waits for other users' jobs to end. {limit.left_in_words()}"
     return Blocker("qos", message, limit=limit)
 
 
@@ -198,7 +202,7 @@ def _why_too_few(result: PartitionResult, check: str) -> Blocker:
         case "gpus":
             return _why_no_gpus(result)
         case "cpus" if result.effective.whole_node:
-            return Blocker("cpus", "Jobs take whole nodes here, and too few are empty.")
+            return Blocker("cpus", "Jobs take whole nodes here, and too few nodes are empty.")
         case "cpus":
             cpus = plural(result.effective.least["cpu"], "CPU")
             return Blocker("cpus", f"The free GPUs are on nodes with fewer than {cpus} left.")
@@ -208,9 +212,10 @@ def _why_too_few(result: PartitionResult, check: str) -> Blocker:
             return Blocker("busy", "No node has enough free GPUs of each type that you ask for.")
         case "owner":
             return Blocker(
-                "busy", "Each node takes one user at a time here, and other users have those with free GPUs."
+                "busy",
+                "The free GPUs are on nodes that other users hold, and users do not share nodes here.",
             )
-    message = f"Partition {result.partition.name} is using all the CPUs that it may on those nodes."
+    message = f"Partition {result.partition.name} is at its limit of CPUs on the nodes with free GPUs."
     return Blocker("cpus", message)
 
 
@@ -246,13 +251,13 @@ def _why_planned(cause: str, deadline: float, longest: int | None, now: float) -
     at = f" at {clock(deadline, now)}" if deadline > now else " first"
     message = {
         "queue": f"A waiting job is due to get these GPUs{at}.",
-        "reservation": f"A reservation begins{at}, before the job would end.",
-        "maintenance": f"Maintenance begins {zoned(deadline)}, before the job would end.",
-        "floating": "A floating reservation keeps these nodes for shorter jobs.",
-        "private": "Slurm has set these nodes aside for a time before your job would end.",
+        "reservation": f"A reservation begins{at}, before your job would end.",
+        "maintenance": f"Maintenance begins {zoned(deadline)}, before your job would end.",
+        "floating": "These nodes are kept for shorter jobs than yours (by a floating reservation).",
+        "private": "Slurm has set these nodes aside for a period that begins before your job would end.",
     }[cause]
     if longest:
-        message += f" Your job starts now if it asks for {duration(longest)} or less."
+        message += f" {starts_now_within(longest)}"
     return Blocker("reservation" if cause in ("floating", "private") else cause, message, TIME, longest)
 
 

@@ -82,7 +82,7 @@ def _parts_jobs(word: Word) -> bool:
 
 
 def _late_directives(header: Header) -> tuple[list[Word], list[Fault]]:
-    """One that would undo a directive above it may be parked there on purpose, and stays."""
+    """A late directive that repeats an earlier option may be there on purpose, so it is not moved up."""
     above = read_options("sbatch", header.words[:MAX_WORDS], True).options if header.late else ()
     settled = {_FAMILY.get(option.name, option.name) for option in above}
     meant: list[Word] = []
@@ -96,7 +96,7 @@ def _late_directives(header: Header) -> tuple[list[Word], list[Fault]]:
             matters = matters or not names <= _MINOR
         elif names:
             parked.append(line)
-    message = f"Slurm stops reading directives at the first command, on line {header.first_command_line}"
+    message = f"Slurm stops reading #SBATCH lines at the first command, on line {header.first_command_line}"
     faults = []
     if meant:
         lines = tuple(dict.fromkeys(word.line for word in meant))
@@ -105,12 +105,14 @@ def _late_directives(header: Header) -> tuple[list[Word], list[Fault]]:
             Fault(
                 "late-directive",
                 SCRIPT_ERROR if matters else None,
-                f"{message}, and ignores these.",
+                f"{message}, and ignores these later ones.",
                 step,
                 lines,
             )
         )
     if parked:
-        step = "Change the directives above that line, and remove these."
-        faults.append(Fault("late-repeat", None, f"{message}, so these change nothing.", step, tuple(parked)))
+        step = "Change the #SBATCH lines above that line, and remove the later ones."
+        faults.append(
+            Fault("late-repeat", None, f"{message}, so these later ones change nothing.", step, tuple(parked))
+        )
     return meant, faults

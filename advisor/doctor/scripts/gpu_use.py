@@ -7,7 +7,7 @@ from advisor.doctor.scripts.intent import loaded_modules
 from advisor.doctor.scripts.request import asks_for_gpus, request_of
 from advisor.doctor.scripts.script import NO_GPU, Call, Fault, Script
 from advisor.doctor.scripts.steps import gets_whole_nodes
-from advisor.doctor.scripts.words import program_of
+from advisor.doctor.scripts.words import program_of, text_of
 from advisor.scheduler.evaluation import Evaluation
 from inventory.state.cluster import ClusterState, PartitionState
 
@@ -49,15 +49,15 @@ def missing_gpu(
     step = "Add --gres=gpu:1" + ("." if has_gpus else ", and a partition that has GPUs.")
     lines = (*(used or hinted)[:3], *job.lines("partition"))
     if used:
-        message = "The script uses a GPU but asks for none, and Slurm gives none unless asked."
+        message = "Your script uses a GPU but does not ask for one, so Slurm will not give it one."
         yield Fault("no-gpu-requested", NO_GPU, message, step, lines, "likely")
     elif _are_for_gpus(request_of(job).partitions, partitions, state):
-        message = "The job goes to a GPU partition but asks for no GPU, and Slurm gives none unless asked."
+        message = "Your job goes to a GPU partition but does not ask for a GPU, so it will not get one."
         cause = NO_GPU if hinted and not _builds(script) else None
         step += " If it needs none, use a CPU partition."
         yield Fault("no-gpu-requested", cause, message, step, lines, "likely")
     elif hinted:
-        message = "The script seems to expect a GPU, but asks for none."
+        message = "Your script seems to expect a GPU, but does not ask for one."
         yield Fault(
             "no-gpu-requested",
             None,
@@ -76,7 +76,7 @@ def _gpu_lines(script: Script) -> tuple[list[int], list[int]]:
     ]
     for command in script.commands:
         if program_of(command) not in _BYSTANDERS:
-            text = " ".join(word.text for word in command)
+            text = text_of(command)
             if _RUNS_ON_A_GPU.search(text) and not re.search(r"[= ]cpu\b", text):
                 used.append(command[0].line)
             elif _HINTS_AT_A_GPU.search(text):
