@@ -26,7 +26,7 @@ class Accounts:
         return list(found.values())
 
     def charged(self, user: str, account: str, partition: str) -> Association | None:
-        """An association for the very partition goes before the general one."""
+        """Slurm prefers the user's association for this partition to their general one."""
         own = (each for each in self.of_user.get(user, ()) if each.account == account)
         by_partition = {each.partition: each for each in own}
         return by_partition.get(partition) or by_partition.get("")
