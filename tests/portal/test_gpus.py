@@ -69,7 +69,7 @@ def test_args_and_script_leave_out_nothing_that_was_asked(gpus):
     assert "You can use at most 5 GPUs" in gpus("fit", "8", "--args")
     assert "Try --now" not in gpus("fit", "90G", "--args")
     assert "torchrun" in gpus("fit", "--model", "Llama-3.1-8B", "--task", "full", "--script")
-    assert "likely" in gpus(
+    assert "GB of GPU memory, probably between" in gpus(
         "fit", "--model=7B", "--task=full", "--optimizer=adamw8bit", "--gradient-checkpointing"
     )
 
