@@ -26,6 +26,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 PORTAL = ""
 CLUSTER = ""
 MUNGE_USER = ""
+MUNGE_SOCKET = ""
 
 OK, NO, BAD_INPUT, NO_PORTAL = 0, 1, 2, 3
 TOKEN_FILE = "~/.config/gpu-portal/token"
@@ -132,11 +133,16 @@ class Portal:
         """It proves who the user is, once, to this portal's account at this address."""
         if not self.munge_user:
             return ""
-        socket = os.environ.get("GPU_PORTAL_MUNGE_SOCKET")
+        # The portal may run on a host whose munged listens elsewhere than this one's.
+        portals = MUNGE_SOCKET if os.access(MUNGE_SOCKET, os.F_OK) else ""
+        socket = os.environ.get("GPU_PORTAL_MUNGE_SOCKET", portals)
+        munge = ["munge", "--socket=" + socket] if socket else ["munge"]
         options = ["--restrict-uid=" + self.munge_user, "--ttl=60", "--string=gpu-portal " + self.url]
-        credential = _output("munge", *options, *(["--socket=" + socket] if socket else [])).decode().strip()
+        credential = _output(*munge, *options).decode().strip()
         if not credential:
-            self._go_unnamed("munge cannot prove who you are on this machine.")
+            self._go_unnamed(
+                f"munge cannot prove who you are on this machine; `{' '.join(munge)} -n` shows why."
+            )
         return credential and "Munge " + credential
 
     def _go_unnamed(self, why: str) -> None:
@@ -540,7 +546,7 @@ def _own_ended_job(job_id: str, cluster: str) -> Optional[Dict[str, Any]]:
 
 def _files_of(job: Dict[str, Any], script_file: Optional[str]) -> Dict[str, bytes]:
     if not job["WorkDir"]:
-        _warn("cannot find the job's log and script: Slurm does not yet say where it ran")
+        _warn("cannot find the job's log and script, as Slurm does not yet say where it ran; try again soon")
         return {}
     words = job.get("SubmitLine", "sbatch").split()
     if not words or Path(words[0]).name != "sbatch":

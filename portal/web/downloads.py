@@ -13,12 +13,13 @@ from inventory.web.cluster_choice import cluster_of
 
 @require_safe
 def gpus(request: HttpRequest) -> HttpResponse:
-    """The terminal client, with this portal's address, its account and the cluster in it."""
+    """The terminal client, with this portal's address, the cluster and what MUNGE needs filled in."""
     cluster, source = cluster_of(request), files("portal").joinpath("gpus.py").read_text()
     filled = {
         "PORTAL": request.build_absolute_uri(reverse("availability")),
         "CLUSTER": "" if cluster.is_default else cluster.name,
         "MUNGE_USER": str(os.geteuid()) if settings.MUNGE_SOCKET else "",
+        "MUNGE_SOCKET": str(settings.MUNGE_SOCKET or ""),
     }
     for name, value in filled.items():
         source = source.replace(f'\n{name} = ""\n', f"\n{name} = {value!a}\n", 1)

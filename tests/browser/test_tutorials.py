@@ -44,7 +44,6 @@ def researcher(lab):
     with TemporaryDirectory() as home:  # pytest's own folders are closed to other users.
         shutil.chown(home, lab.user)
         env = lab.env | {"HOME": home, "PATH": f"/usr/bin:{lab.env['PATH']}", "LANG": "C.UTF-8"}
-        env["GPU_PORTAL_MUNGE_SOCKET"] = f"{lab.folder}/munge.socket"
         yield Terminal(Path(home), env, f"{home}/.exports", lab.as_user)
 
 
