@@ -1,6 +1,7 @@
 from typing import Any
 
 from axes.admin import AccessAttemptAdmin, AccessFailureLogAdmin, AccessLogAdmin
+from django.apps import apps
 from django.contrib import admin, messages
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.db.models import QuerySet
@@ -16,6 +17,7 @@ admin.site.site_header = admin.site.site_title = "gpu-portal admin"
 admin.site.index_title = "Inventory and access"
 admin.site.enable_nav_sidebar = False  # the lists need the width
 admin.site.index_template = "admin/portal_index.html"
+apps.get_app_config("axes").verbose_name = "Failed sign-ins"
 
 for model, theirs in list(admin.site._registry.items()):
     if isinstance(

@@ -25,6 +25,11 @@ class Rejection(NamedTuple):
     card: CardFacts
     reasons: tuple[Reason, ...]
 
+    def in_words(self) -> str:
+        """Of a card that is too small, advice to install another build would only mislead."""
+        too_small = [each for each in self.reasons if each.code == "vram"]
+        return " ".join(each.message for each in too_small or self.reasons)
+
 
 class Size(NamedTuple):
     """What a request asks of each node, with its blanks as Slurm fills them. 0 is not known."""

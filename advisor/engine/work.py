@@ -94,7 +94,7 @@ def _basis(need: Need, work: Work, estimate: vram.Estimate | None) -> str:
     each = f" on each GPU, with {share}" if need.gpus * need.nodes > 1 else ""
     return (
         f"This advice uses the high end of the estimate: {need.vram_gb:g} GB of GPU memory{each}. "
-        "If you have measured what your job uses, enter that figure instead."
+        "If you have measured what your job uses, give that figure as your GPU memory instead."
     )
 
 

@@ -22,6 +22,10 @@ from inventory.wording import last_read
 
 _RUNS_AGAIN = ("requeued", "resized")
 
+_ONLY_FOR_ITS_OWNER = (
+    "An ended job is shown only to its owner, so sign in. In the terminal, `gpus jobs` tells you how."
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Queued:
@@ -44,7 +48,7 @@ def look_up(cluster: ClusterNow, job_id: str, viewer: Viewer) -> Queued | Review
         return _queued(cluster, state, job, viewer, record)
     if record := record or ended_job(cluster, job_id, viewer):
         return review(cluster, record, viewer)
-    sign_in = "" if viewer.is_authenticated else " An ended job is shown only to its owner: sign in."
+    sign_in = "" if viewer.is_authenticated else f" {_ONLY_FOR_ITS_OWNER}"
     if private:
         raise Http404(
             f"Slurm hides jobs from other users here (PrivateData). `squeue -j {job_id}` shows its reason, "
@@ -56,7 +60,8 @@ def look_up(cluster: ClusterNow, job_id: str, viewer: Viewer) -> Queued | Review
     ended = "it has ended," if sign_in else "it has ended and is not among your recorded jobs,"
     raise Http404(
         f"Job {job_id} was not in the queue when the portal last read it. "
-        f"Either {ended} it was only just submitted, or it asks for no GPU.{sign_in}"
+        f"Either {ended} it asks for no GPU, or you have only just submitted it (try again in a minute)."
+        f"{sign_in}"
     )
 
 

@@ -68,6 +68,8 @@ def smaller_request(vary: Variations, request: Request, use: Use) -> Correction:
         nonlocal evaluation
         if evaluation.blockers or not amount:
             return
+        if amount < _LEAST[resource]:
+            basis = ""
         amount = max(math.ceil(amount / step) * step, _LEAST[resource])
         less = vary.keeping(with_amount(evaluation, resource, amount), evaluation, resource)
         # A smaller request may fit on nodes with other cards, which nothing has shown to be enough.
@@ -75,7 +77,8 @@ def smaller_request(vary: Variations, request: Request, use: Use) -> Correction:
             got = less.result.span(resource)[0]
             if 0 < got <= evaluation.result.span(resource)[0] * _WORTH_A_CHANGE:
                 evaluation, each = less, " on each node" * (resource != TIME and less.result.nodes > 1)
-                cuts.append(f"{amount_in_words(resource, got)}{each} (at least {basis})")
+                why = f"at least {basis}" if basis else "the least that the portal suggests"
+                cuts.append(f"{amount_in_words(resource, got)}{each} ({why})")
 
     ram, busy, seconds = use.ram_mib or 0, use.busy_cpus or 0, use.seconds or 0
     cut("mem", ram * 1.25, 1024, f"25% above its peak of {peak_in_words(ram)}")

@@ -60,8 +60,7 @@ def advice_lines(advice: Advice, bare_time: bool) -> Iterator[str]:
     yield from (f"{saving.message}\n" for saving in advice.savings)
     headings, rows = sentences.compare(advice)
     yield from _table(sentences.OTHER_CARDS, [headings, *(cells for _, cells in rows)] if rows else [])
-    rejected = [(each.card.name, " ".join(why.message for why in each.reasons)) for each in advice.rejected]
-    yield from _table(sentences.REJECTED, rejected)
+    yield from _table(sentences.REJECTED, [(each.card.name, each.in_words()) for each in advice.rejected])
 
 
 def _preamble(advice: Advice) -> Iterator[str]:
@@ -130,7 +129,7 @@ def list_lines(jobs: JobList) -> Iterator[str]:
     yield from aligned([("JOB", "NAME", "STATE", "ENDED", "VERDICT"), *rows], "<<<<<")
     if jobs.more_queued:
         yield f"{jobs.more_queued:,} more are in the queue: see `squeue --me`."
-    yield "\nRun `gpus why JOB` to learn more about one job."
+    yield "\nOnly jobs with a GPU are listed. Run `gpus why JOB` to learn more about one job."
 
 
 def diagnosis_lines(found: Diagnosis, help_contact: str) -> Iterator[str]:

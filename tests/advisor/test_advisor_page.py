@@ -20,3 +20,11 @@ pytestmark = pytest.mark.usefixtures("demo")
 )
 def test_the_page_answers_without_javascript(client, query, words):
     assert words in client.get(f"/advisor/?{query}").text
+
+
+def test_a_card_that_is_too_small_is_not_offered_another_build(client, demo):
+    page = client.get("/advisor/?vram_gb=24&software=torch==2.14&format=text").text
+
+    said = dict(line.strip().split("  ", 1) for line in page.partition("do not fit:\n")[2].splitlines())
+    assert said["Titan V 12 GB"].strip() == "It has 11.7 GB of GPU memory; you need 24 GB."
+    assert "build instead" in said["V100 32 GB"]

@@ -67,7 +67,7 @@ def test_a_restore_undoes_a_later_version_and_can_itself_be_undone(site):
     site.title("later")
     site.sql("CREATE TABLE later (cluster_id bigint REFERENCES inventory_cluster (id))")
 
-    kept = site.run("restore", site.backup).split("is in ")[1].split()[0]
+    kept = site.run("restore", site.backup).split("saved to ")[1].split()[0]
 
     assert site.title() == ""
     site.sql("CREATE TABLE later (id bigint)")  # so it had gone

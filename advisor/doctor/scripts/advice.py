@@ -50,7 +50,7 @@ def card_faults(call: Call, evaluation: Evaluation, vram_gb: float | None) -> It
     lines, why, step = (
         call.lines(*GPU_OPTIONS, "constraint"),
         "",
-        "Ask the advisor for a request that always gets the same kind of card.",
+        "Ask the advisor (or `gpus fit`) for a request that always gets the same kind of card.",
     )
     if call.has("constraint") and evaluation.request.gpu_types == ("",) and (node := _mixed_node(evaluation)):
         why = f" --constraint selects a node, not a card, and {node} has more than one kind of card."

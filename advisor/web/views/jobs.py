@@ -31,7 +31,11 @@ def my_jobs(request: HttpRequest) -> HttpResponse:
         if not wants_text(request):
             return redirect_to_login(request.get_full_path())
         tokens = request.build_absolute_uri(reverse("tokens"))
-        return bare_text(f"The portal has to know who you are. Make a token at {tokens} and send it.", 401)
+        return bare_text(
+            f"The portal has to know who you are. Make a token at {tokens}, and save it in the file "
+            "~/.config/gpu-portal/token for `gpus` to send.",
+            401,
+        )
     owner = request.GET.get("user", "").strip()[:100] if request.user.is_staff else ""
     page = min(optional_number(request.GET.get("page", "")) or 1, LAST_PAGE)
     jobs = list_jobs(cluster, request.user, owner, page)

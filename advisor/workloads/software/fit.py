@@ -193,7 +193,8 @@ def todays_pytorch(read: Callable[[str], Software], places: Collection[tuple[Car
         usual = read(build_spec(other))
     assert usual.build
     said = (
-        f"This assumes that you train with {usual.label}. If you use another version, name it as your software."
+        f"This assumes that you train with {usual.label}. "
+        "If you use another version, name it under Software, or with --software."
     )
     # Whoever gets an AMD card installs the ROCm build, so those cards stay.
     return replace(usual, build=replace(usual.build, vendor=""), assumptions=(said,))

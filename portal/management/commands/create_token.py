@@ -33,7 +33,10 @@ class Command(BaseCommand):
     def handle(self, *args: Any, username: str, name: str, scope: str, days: str, **options: Any) -> None:
         user = User.objects.filter(username=username, is_active=True).first()
         if user is None:
-            raise CommandError(f'There is no user "{username}". Create one with: gpu-portal createsuperuser')
+            raise CommandError(
+                f'There is no active user "{username}". '
+                "Have them sign in once, or add them under Users in the admin."
+            )
         if len(name) > 100:
             raise CommandError("--name is longer than 100 characters.")
         if days != "never" and not (days.isdecimal() and len(days) <= 5 and 1 <= int(days) <= 36_500):

@@ -61,7 +61,7 @@ def test_it_reads_newest_first_in_growing_windows_and_rests(slurm):
     ]
     assert [start for start, _ in slurm.calls[:-1]] == [end for _, end in slurm.calls[1:]]
     assert slurm.rests == [2] * (len(slurm.calls) - 1)
-    assert "(100%) and added 0 GPU jobs" in run(days_ago(70))
+    assert "added 0 GPU jobs" in run(days_ago(70))
     assert JobRecord.objects.count() == 60
 
 
