@@ -1,4 +1,5 @@
 import inspect
+import signal
 from functools import cache
 
 import pytest
@@ -20,6 +21,8 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "programs: needs Slurm, a server or a browser, so `make quick` skips it"
     )
+    # A shell starts a background job with Ctrl-C ignored, and the programs under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.add_cleanup(servers.stop_shared_postgres)
 
 

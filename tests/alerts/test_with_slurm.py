@@ -126,7 +126,7 @@ def test_gpus_waits_for_a_card_through_an_outage(lab, tmp_path):
             assert "Cannot read" in gpus("fit", "24G", "--wait", "--time=soon", status=2)
             stopped = waiting("--args")
             stopped.send_signal(signal.SIGINT)
-            assert stopped.communicate() == ("--gpus-fit-gave-no-answer\n", "")
+            assert stopped.communicate(timeout=60) == ("--gpus-fit-gave-no-answer\n", "")
             assert stopped.returncode == 130
             text, args = waiting(), waiting("--args")
         assert "Trying again" in text.stderr.readline()
