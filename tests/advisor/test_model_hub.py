@@ -196,7 +196,7 @@ def test_the_page_asks_on_the_button_and_not_on_each_keystroke(hub, client, demo
 
 
 def test_a_slow_hub_holds_up_no_other_request(hub, tmp_path):
-    portal = Portal(tmp_path, HUB_URL=hub.url, WORKERS=1)
+    portal = Portal(tmp_path, HUB_URL=hub.url, WORKERS=1).migrated()
     with portal.serving("--demo"), ThreadPoolExecutor() as pool:
         waiting = pool.submit(portal.fetch, "/api/v1/advice/?ask_hub=1&model=lab/slow")
         wait_for("the look-up", lambda: hub.asked)

@@ -14,7 +14,9 @@ def campus(tmp_path_factory):
     with oidc_provider() as provider:
         provider.claims["groups"] = ["hpc"]
         folder, local = tmp_path_factory.mktemp("portal"), {"no_proxy": "127.0.0.1"}
-        portal = Portal(folder, local, **provider.settings, REQUIRE_SIGN_IN=1, ADMIN_GROUPS="hpc", WORKERS=1)
+        portal = Portal(
+            folder, local, **provider.settings, REQUIRE_SIGN_IN=1, ADMIN_GROUPS="hpc", WORKERS=1
+        ).migrated()
         portal.env["GPU_PORTAL_URL"] = f"{portal.url}/hpc/"
         with portal.serving("--demo"):
             yield portal

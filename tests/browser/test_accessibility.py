@@ -84,7 +84,7 @@ def troubled_portal(tmp_path_factory):
     drained = node_line("a1", state="IDLE+DRAIN", extra=f"Reason=NHC:{'check_gpu_' * 30} {'it failed ' * 30}")
     (folder / "nodes.txt").write_text("".join([drained, *(node_line(f"g{number}") for number in range(150))]))
     site = {"SITE_NAME": "Fjord HPC", "SITE_LOGO": folder / "logo.svg", "HELP_CONTACT": "help@example.org"}
-    portal = Portal(folder, STALE_SECONDS=1, **site)
+    portal = Portal(folder, STALE_SECONDS=1, **site).migrated()
     with portal.serving():
         portal.run("collect", "--cluster=old", "--nodes-file", folder / "nodes.txt")
         wait_for("the reading to age", lambda: portal.api("availability/?cluster=old")["stale"])

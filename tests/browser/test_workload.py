@@ -66,7 +66,7 @@ def test_each_example_and_each_other_card_leads_to_a_command(page, demo_portal):
 
 
 def test_only_the_button_that_names_the_hub_sends_a_name_there(page, tmp_path):
-    portal = Portal(tmp_path, HUB_URL=f"http://127.0.0.1:{free_port()}")
+    portal = Portal(tmp_path, HUB_URL=f"http://127.0.0.1:{free_port()}").migrated()
     with portal.serving("--demo"):
         page.goto(f"{portal.url}/advisor/")
         page.get_by_label("What will you run?").fill("lab/tiny")

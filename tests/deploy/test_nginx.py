@@ -67,7 +67,7 @@ def test_a_user_browses_signs_in_and_sends_a_long_log(tmp_path, path):
     port = free_port()
     origin = f"https://127.0.0.1:{port}"
     home = origin + path
-    portal = Portal(tmp_path, URL=home, TRUSTED_PROXIES="127.0.0.1")
+    portal = Portal(tmp_path, URL=home, TRUSTED_PROXIES="127.0.0.1").migrated()
     portal.create_admin()
     with nginx(tmp_path, SITES[path], port, portal.port) as client, portal.serving("--demo"):
 

@@ -34,7 +34,7 @@ def test_slurm_accepts_every_command_in_the_guide(tmp_path, site):
         tempfile.TemporaryDirectory() as folder,
     ):
         Path(folder).chmod(0o777)
-        portal = Portal(tmp_path, lab.env)
+        portal = Portal(tmp_path, lab.env).migrated()
         portal.run("collect")
         portal.run("import_inventory", SITES / f"{site}.csv")
         with portal.serving():
@@ -65,7 +65,7 @@ def test_slurm_accepts_every_command_in_the_guide(tmp_path, site):
 
 def test_the_api_examples_run(tmp_path):
     require("curl")
-    portal = Portal(tmp_path, {"no_proxy": "127.0.0.1"})
+    portal = Portal(tmp_path, {"no_proxy": "127.0.0.1"}).migrated()
     with portal.serving("--demo"):
         code = printed_code(portal, "api")
         runs = [["bash", "-c", each] for each in code if each.startswith("curl")]

@@ -59,7 +59,7 @@ def visit(portal, user, groups="lab", path="/"):
 
 
 def test_reading_goes_on_while_sqlite_is_locked(tmp_path):
-    portal = Portal(tmp_path, DATABASE_URL="", WORKERS=1, **PROXY)
+    portal = Portal(tmp_path, DATABASE_URL="", WORKERS=1, **PROXY).migrated()
     token = portal.admin_token()
     with portal.serving("--demo"), ThreadPoolExecutor(16) as pool:
         node = first_node(portal)
@@ -94,7 +94,7 @@ def test_the_disk_fills_and_is_cleared(tmp_path):
     private = [require("unshare"), "--map-root-user", "--mount"]
     if subprocess.run([*private, "mount", "-ttmpfs", "tmpfs", tmp_path], capture_output=True).returncode:
         pytest.skip("needs a kernel that allows user namespaces")
-    portal = Portal(tmp_path, DATABASE_URL="", COLLECT_SECONDS=1, SLURM_TIMEOUT=1, **PROXY)
+    portal = Portal(tmp_path, DATABASE_URL="", COLLECT_SECONDS=1, SLURM_TIMEOUT=1, **PROXY).migrated()
     token = portal.admin_token()
     script = (
         'mv home made && mkdir home && mount -ttmpfs -osize=64m tmpfs home && cp made/* home && exec "$@"'
@@ -124,7 +124,7 @@ def test_the_disk_fills_and_is_cleared(tmp_path):
 
 
 def test_a_burst_of_writers_on_sqlite_loses_no_edit(tmp_path):
-    portal = Portal(tmp_path, DATABASE_URL="", COLLECT_SECONDS=1, RATE_LIMIT=0)
+    portal = Portal(tmp_path, DATABASE_URL="", COLLECT_SECONDS=1, RATE_LIMIT=0).migrated()
     token = portal.admin_token()
     saved_output = ("--nodes-file", FIXTURES / "22.05/typed/nodes.txt")
     with portal.serving("--demo"), ThreadPoolExecutor(24) as pool:

@@ -29,7 +29,7 @@ PARAMETERS = sum(rows * columns for rows, columns in SHAPES.values())
 
 @pytest.fixture(scope="module")
 def gpus(tmp_path_factory):
-    portal = Portal(tmp_path_factory.mktemp("portal"))
+    portal = Portal(tmp_path_factory.mktemp("portal")).migrated()
     with portal.serving("--demo"):
         portal.wait_for_availability("the demo", bool)
         yield Terminal(portal)

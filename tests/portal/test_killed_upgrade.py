@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -8,9 +9,10 @@ from tests.support.servers import ON_POSTGRES
 
 pytestmark = pytest.mark.database
 ENGINE = "postgres" if ON_POSTGRES else "sqlite"
+EARLIER = sorted({folder.name for folder in RELEASES.iterdir()} - {version("gpu-portal")})
 
 
-@pytest.mark.parametrize("release", sorted(folder.name for folder in RELEASES.iterdir()))
+@pytest.mark.parametrize("release", EARLIER)
 def test_the_next_start_finishes_an_upgrade_that_was_killed(tmp_path, release):
     site = Installation(tmp_path, ENGINE)
     site.load((RELEASES / release / f"{ENGINE}.sql").read_text())

@@ -18,7 +18,7 @@ BIN = Path(sys.executable).parent
 ADMIN_PASSWORD = "correct horse battery"
 # Compiling the project anew would slow every command down.
 _NOT_INHERITED = ("DJANGO_SETTINGS_MODULE", "PYTHONDONTWRITEBYTECODE")
-_database_with_admin = bytearray()
+_databases = {}
 _OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -53,19 +53,26 @@ class Portal:
         assert process.returncode == status, output
         return output
 
+    def migrated(self):
+        self._prepare("migrate")
+        return self
+
     def create_admin(self):
-        """On a new SQLite database, by copying the first that was made so: migrating takes seconds."""
+        self.env["DJANGO_SUPERUSER_PASSWORD"] = ADMIN_PASSWORD
+        self._prepare("createsuperuser", "--noinput", "--username=admin", "--email=admin@example.org")
+
+    def _prepare(self, *command):
+        """Migrating takes seconds, so a new SQLite database is a copy of the first that the command made."""
         database = self.folder / "home/portal.sqlite3"
         is_new = not self.env.get("GPU_PORTAL_DATABASE_URL") and not database.exists()
-        if is_new and _database_with_admin:
+        if is_new and command in _databases:
             database.parent.mkdir(exist_ok=True)
-            database.write_bytes(_database_with_admin)
+            database.write_bytes(_databases[command])
             return
-        self.env["DJANGO_SUPERUSER_PASSWORD"] = ADMIN_PASSWORD
-        self.run("createsuperuser", "--noinput", "--username=admin", "--email=admin@example.org")
+        self.run(*command)
         if is_new:
             with closing(sqlite3.connect(database)) as made:
-                _database_with_admin.extend(made.serialize())
+                _databases[command] = made.serialize()
 
     def admin_token(self):
         """The header that lets a request edit."""
@@ -119,4 +126,4 @@ def portal_of(lab, folder, **settings):
     """It reads the lab's Slurm every second, as an unprivileged user."""
     return Portal(
         folder, lab.env, **{"SLURM_PREFIX": shlex.join(lab.as_user), "COLLECT_SECONDS": 1, **settings}
-    )
+    ).migrated()

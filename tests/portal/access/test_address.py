@@ -11,7 +11,7 @@ URL = "https://hpc.example.edu/gpus/"
 
 
 def test_a_real_server_answers_under_a_sub_path_stripped_or_not(tmp_path):
-    portal = Portal(tmp_path, URL=URL)
+    portal = Portal(tmp_path, URL=URL).migrated()
     assert "no issues" in portal.run("check", "--deploy", "--fail-level=WARNING")
 
     with portal.serving("--demo"):
