@@ -42,14 +42,17 @@ def fill():
     from django.core.management import call_command
 
     from advisor import models as advisor
+    from advisor.jobs.free import collect_and_record
     from advisor.polling import digest_ended
     from alerts.models import Event, Message, Watch
     from docs_app.models import GuidePage
     from inventory.clusters.now import all_clusters, choose
-    from inventory.collecting.collection import collect, ensure_cluster
+    from inventory.collecting.collection import ensure_cluster
     from inventory.collecting.ended_jobs import read_on
+    from inventory.history.rebuilding import rebuild
+    from inventory.jobs.models import AwaitedJob, Pass
     from inventory.models import Card, PartitionRule
-    from portal.models import ApiToken, digest
+    from portal.models import ApiToken, OidcSubject, digest
     from tests.support.ended import ended, step
     from tests.support.recordings import FIXTURES, recorded_text
     from tests.support.slurm_site import SITES
@@ -57,11 +60,12 @@ def fill():
     snapshot = recorded_text(FIXTURES / "22.05/typed", NOW)
     cluster = ensure_cluster("site", "slurm")
     with clock(NOW - timedelta(seconds=90)):
-        collect(cluster, lambda: snapshot)
+        collect_and_record(cluster, lambda: snapshot)
     call_command("import_inventory", SITES / "typed.csv", stdout=sys.stderr)
-    collect(cluster, lambda: snapshot)
+    collect_and_record(cluster, lambda: snapshot)
 
     admin = User.objects.create_superuser("admin")
+    OidcSubject.claim(admin, "https://id.example.org", "1234")
     for scope, secret in TOKENS.items():
         ApiToken.objects.create(user=admin, name=scope, scope=scope, hint=secret[:9], digest=digest(secret))
     PartitionRule.objects.create(
@@ -79,7 +83,15 @@ def fill():
     )
     used = [step(ram_gb=7, gpu_gb=9, utilisation=80, cpu_hours=3)]
     jobs = [ended(70, hosts="ada01", steps=used), ended(71, "TIMEOUT", hosts="ada01")]
-    read_on(cluster, lambda *_: jobs, int(NOW.timestamp()))
+    now = int(NOW.timestamp())
+    read_on(cluster, lambda *_: jobs, now)
+    rebuild(cluster.pk, now - 7200, now)
+    Pass.objects.create(
+        cluster=cluster, kind="import", since=now - 7200, until=now, reached=now - 7200, added=2
+    )
+    AwaitedJob.objects.create(
+        cluster=cluster, job_id="72", started=now - 600, seen_at=now - 90, gone_at=now, ask_at=now + 60
+    )
     GuidePage.objects.create(slug="ours", markdown="# Ours\n\n{{ cards }}\n")
     digest_ended(choose(all_clusters(), "site"))
     advisor.Forecast.objects.create(cluster=cluster, job_id="6", made_at=NOW.timestamp(), usual=600)
