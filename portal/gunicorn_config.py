@@ -8,7 +8,8 @@ from typing import Any
 
 # Browsers hold idle connections open, which would block a worker that has no threads.
 threads = 4
-graceful_timeout = 5
+# A worker waits 5 s for a request on such a connection. If it is killed sooner, gunicorn blames the memory.
+graceful_timeout = 8
 loglevel = "warning"
 control_socket_disable = True
 forwarded_allow_ips = ""  # GPU_PORTAL_TRUSTED_PROXIES alone says whom to believe

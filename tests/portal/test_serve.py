@@ -3,7 +3,9 @@ import signal
 from pathlib import Path
 
 import pytest
+from gunicorn.workers import gthread
 
+from portal import gunicorn_config
 from tests.support.portal import Portal
 from tests.support.programs import family, is_running, wait_for
 
@@ -84,3 +86,8 @@ def test_a_bad_setting_is_named_without_a_traceback(tmp_path):
     output = Portal(tmp_path, COLLECT_SECONDS="soon").run("collect", status=1)
 
     assert output == 'gpu-portal: GPU_PORTAL_COLLECT_SECONDS is "soon"; use a whole number from 1 to 86400.\n'
+
+
+def test_a_stopping_worker_may_outwait_a_browsers_unused_connection():
+    """Otherwise Ctrl-C ends with "Worker was sent SIGKILL! Perhaps out of memory?"."""
+    assert gunicorn_config.graceful_timeout >= gthread.DEFAULT_WORKER_DATA_TIMEOUT + 2
