@@ -140,7 +140,8 @@ def first_job(tutorial, researcher, portal, page):
     tutorial.run("train.py")
     tutorial.run("--script")
     submit_and_read_the_log(tutorial, researcher)
-    wait_for("Slurm's record", lambda: re.search("gpu-job +COMPLETED", researcher.run("gpus jobs")))
+    # If Ctrl-C cut a reading of the accounting short, its lease stands for another 90 s.
+    wait_for("Slurm's record", lambda: re.search("gpu-job +COMPLETED", researcher.run("gpus jobs")), 180)
     tutorial.run("gpus why")
     tutorial.finish()
 
