@@ -17,6 +17,10 @@ class LogFacts:
     gpu_wanted_mib: int | None = None
     """The size of the allocation that failed."""
     gpu_free_mib: int | None = None
+    torch_used_mib: int | None = None
+    torch_unused_mib: int | None = None
+    torch_reserved_mib: int | None = None
+    """The sum of the two above, which older releases print in place of the unused memory."""
     ram_limit_mib: int | None = None
     ram_used_mib: int | None = None
     node: str = ""
@@ -98,6 +102,12 @@ _GPU_FREE = (
     _probe("free & gpu|device|cuda", r"\bfree(?: \w+){0,2}\s?[:=]\s?SIZE"),
     _probe("free & gpu|device|cuda", r"SIZE free\b"),
 )
+_TORCH_USED = (
+    _probe("allocated by pytorch", r"SIZE is allocated by PyTorch"),
+    _probe("already allocated", r"SIZE already allocated"),
+)
+_TORCH_UNUSED = (_probe("pytorch but unallocated", r"SIZE is reserved by PyTorch but"),)
+_TORCH_RESERVED = (_probe("reserved in total", r"SIZE reserved in total"),)
 # Slurm gives these in bytes, and before 18.08 in KB. Only the later releases write StepId=.
 _OVER_IN_BYTES = r"(?:StepId=\S++ exceeded memory limit \(|limit \((?=\d++ > \d{10}))"
 _RAM_LIMIT = (
@@ -146,6 +156,9 @@ def read_facts(log: Log, min_capability: str) -> LogFacts:
         gpu_total_mib=_size(log, _GPU_TOTAL),
         gpu_wanted_mib=_size(log, _GPU_WANTED),
         gpu_free_mib=_size(log, _GPU_FREE),
+        torch_used_mib=_size(log, _TORCH_USED),
+        torch_unused_mib=_size(log, _TORCH_UNUSED),
+        torch_reserved_mib=_size(log, _TORCH_RESERVED),
         ram_limit_mib=_size(log, _RAM_LIMIT),
         ram_used_mib=_size(log, _RAM_USED),
         node=_text(log, _NODE),

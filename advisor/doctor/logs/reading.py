@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import cache
 
 from advisor.doctor.finding import Evidence, Finding
-from advisor.doctor.logs import deadline, facts, toolkits
+from advisor.doctor.logs import allocator, deadline, facts, toolkits
 from advisor.doctor.logs.facts import LogFacts
 from advisor.doctor.logs.log import Log, index_log
 from advisor.doctor.logs.matching import (
@@ -59,6 +59,7 @@ def read_log(
     known = facts.read_facts(log, demanded_capability(matches, log))
     findings = [as_finding(match, log) for match in matches[:_MOST_FINDINGS]]
     findings = toolkits.weigh(findings, known, log)
+    findings = allocator.weigh(findings, known)
     findings = deadline.weigh(findings, log, time_limit)
     return LogReading(tuple(findings), known, log)
 
