@@ -156,7 +156,7 @@ def failed_job(tutorial, researcher, page):
     page.get_by_label("Log of a failed job").fill(re.search("```log\n(.*)", tutorial.text)[1])
     page.get_by_role("button", name="Diagnose").click()
     expect(page.locator("#remedy")).to_contain_text("A100 80 GB")
-    screenshot(page, "doctor", 915)
+    screenshot(page, "doctor", 845)
     page.get_by_text("The whole script").click()
     corrected = shlex.quote(copied_from(page, "#remedy"))
     assert "on nodes amp02" in researcher.run(f"sbatch --test-only <<< {corrected}")
