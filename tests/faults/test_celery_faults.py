@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
@@ -41,6 +42,10 @@ def site(_started):
 
 def test_collection_resumes_after_redis_restarts(site, typed_lab):
     site.portal.wait_for_a_new_reading()
+    # A busy worker holds tasks that it has not begun, and tries to give them back to the lost Redis.
+    later = [*CELERY, "call", "advisor.tasks.collect_all", "--countdown=600"]
+    task = subprocess.check_output(later, env=site.portal.env, text=True).strip()
+    wait_for("the worker to hold the task", lambda: task in site.worker.log.read_text())
 
     site.redis.close()
     wait_for("the worker to notice", lambda: "Connection to broker lost" in site.worker.log.read_text())
