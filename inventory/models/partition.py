@@ -154,10 +154,10 @@ class PartitionRule(CuratedModel):
             models.CheckConstraint(
                 name=f"rule_{name}_in_order",
                 condition=models.Q(**{f"min_{name}__lte": models.F(f"max_{name}")}),
-                violation_error_message=f"The minimum number of {name} is above the maximum. "
+                violation_error_message=f"The minimum number of {word} is above the maximum. "
                 "Change one of them.",
             )
-            for name in ("gpus", "minutes")
+            for name, word in (("gpus", "GPUs"), ("minutes", "minutes"))
         )
 
     def __str__(self) -> str:

@@ -151,7 +151,7 @@ def test_the_merged_row_must_be_valid_too(admin_client, partition):
 
     refused = admin_client.post(path_of(partition), form | {"rules-0-min_gpus": 4})
 
-    assert "The minimum number of gpus is above the maximum" in refused.text
+    assert "The minimum number of GPUs is above the maximum" in refused.text
 
 
 def test_text_typed_into_a_deleted_page_is_handed_back(admin_client):
