@@ -1,5 +1,6 @@
 """The `gpu-portal` command: Django's own, with the database brought up to date first."""
 
+import gc
 import io
 import os
 import signal
@@ -52,6 +53,7 @@ def main() -> None:
 
 
 def _run_with_django(command: str, options: list[str]) -> None:
+    gc.disable()  # Modules live for ever, and searching them for cycles takes a quarter of a short command.
     import django
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
@@ -68,6 +70,8 @@ def _run_with_django(command: str, options: list[str]) -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         django.setup()
+        gc.freeze()
+        gc.enable()
         from portal.storage.migrating import migrate
 
         if command == "migrate" and not options:  # Django's own takes no lock and makes no backup

@@ -10,6 +10,7 @@ from typing import Any
 threads = 4
 # A worker waits 5 s for a request on such a connection. If it is killed sooner, gunicorn blames the memory.
 graceful_timeout = 8
+preload_app = True
 loglevel = "warning"
 control_socket_disable = True
 forwarded_allow_ips = ""  # GPU_PORTAL_TRUSTED_PROXIES alone says whom to believe
@@ -35,7 +36,7 @@ def post_fork(arbiter: Any, worker: Any) -> None:
     when_ready(arbiter)
 
 
-def post_worker_init(_: Any) -> None:
+def on_starting(_: Any) -> None:
     """A search for cycles stops every request, so the modules, which live for ever, are left out of it."""
     import_module("portal.urls")
     gc.freeze()
