@@ -12,7 +12,7 @@ install: .venv/.runtime
 	touch $@
 
 .venv/.dev: requirements-dev.txt .venv/.runtime
-	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile -r requirements-dev.txt
 	touch $@
 
 # python-ldap is compiled against OpenLDAP's headers. If it cannot be, the LDAP tests skip and say what to install.

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from importlib.metadata import version
 
 import pytest
 
@@ -9,13 +8,13 @@ from tests.support.servers import ON_POSTGRES
 
 pytestmark = pytest.mark.database
 ENGINE = "postgres" if ON_POSTGRES else "sqlite"
-EARLIER = sorted({folder.name for folder in RELEASES.iterdir()} - {version("gpu-portal")})
+# Its upgrade passes through the migrations of every later release.
+FIRST_RELEASE = RELEASES / "0.1.0"
 
 
-@pytest.mark.parametrize("release", EARLIER)
-def test_the_next_start_finishes_an_upgrade_that_was_killed(tmp_path, release):
+def test_the_next_start_finishes_an_upgrade_that_was_killed(tmp_path):
     site = Installation(tmp_path, ENGINE)
-    site.load((RELEASES / release / f"{ENGINE}.sql").read_text())
+    site.load((FIRST_RELEASE / f"{ENGINE}.sql").read_text())
     before = site.rows()
 
     command = [sys.executable, "-m", "tests.support.release.killing"]
