@@ -88,6 +88,9 @@ def test_a_user_is_told_once_of_each_event(lab, tmp_path, with_celery):
         array = lab.sbatch("sleep 1; exit 3", "--gres=gpu:1", "--array=1-2", "--job-name=sweep", "--time=5")
         assert "exit code, 3" in body(inbox.wait_for('("sweep") failed'))
         wait_for("the array", lambda: not lab.run("squeue", "-h", f"--job={array}", check=False))
+        # Otherwise a reading of the array's last task could pass for one of the next job.
+        portal.wait_for_a_new_reading()
+        portal.wait_for_availability("the array's end", lambda reply: reply["totals"]["allocated"] == 0)
 
         holder = wait_for("the card", lambda: lab.allocate("--gres=gpu:1", "--time=60"))
         portal.wait_for_availability("the job", lambda reply: reply["totals"]["allocated"] == 1)
