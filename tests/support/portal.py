@@ -54,7 +54,8 @@ class Portal:
         return output
 
     def migrated(self):
-        self._prepare("migrate")
+        """The other settings are left out, because a test may not have finished making them."""
+        Portal(self.folder, DATABASE_URL=self.env.get("GPU_PORTAL_DATABASE_URL", ""))._prepare("migrate")
         return self
 
     def create_admin(self):
