@@ -41,3 +41,4 @@ nav:
       - contributing/checks.md
       - contributing/log-rules.md
       - figures.md
+extra_css: [wrap.css]
